@@ -1,0 +1,5 @@
+//! Compiles one kernel source for NVIDIA, AMD and the CPU.
+
+mod error;
+
+pub use error::Error;
