@@ -1,10 +1,14 @@
 //! Kernel source, with all that decides what it compiles to.
 
+use crate::Error;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 /// Kernel source and the options to compile it with. A plain string converts into one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Source {
     /// The file name that compiler messages show.
@@ -26,13 +30,26 @@ pub struct Source {
 }
 
 impl Source {
+    /// The most bytes that the code, or one header, may have.
+    pub const MAX_BYTES: usize = 16 << 20;
+
     /// Source whose compiler messages name the file `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            text: text.into(),
+            text: without_byte_order_mark(text.into()),
             ..Self::default()
         }
+    }
+
+    /// Reads a UTF-8 file. `#include` searches the file's folder first.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text = read_text(path)?;
+        let whole = std::path::absolute(path).map_err(unreadable(path))?;
+        let mut source = Self::new(path.to_string_lossy(), text);
+        source.include_dirs.extend(whole.parent().map(Into::into));
+        Ok(source)
     }
 
     /// Asks for a kernel by its C++ name, which instantiates a template.
@@ -41,10 +58,177 @@ impl Source {
         self.kernels.push(name.into());
         self
     }
+
+    /// Defines a macro.
+    #[must_use]
+    pub fn define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a folder for `#include` to search.
+    #[must_use]
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Adds a header that `#include "name"` finds with no file.
+    #[must_use]
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        let text = without_byte_order_mark(text.into());
+        self.headers.push((name.into(), text));
+        self
+    }
+
+    /// Trades accuracy for speed in floating-point math.
+    #[must_use]
+    pub fn fast_math(mut self, on: bool) -> Self {
+        self.fast_math = on;
+        self
+    }
+
+    /// Keeps line numbers for profilers and debuggers.
+    #[must_use]
+    pub fn line_info(mut self, on: bool) -> Self {
+        self.line_info = on;
+        self
+    }
+
+    /// Checks all that a compiler takes on trust: sizes, zero bytes, and that no name could be
+    /// read as an option, as code, or as a path out of the compiler's folder.
+    pub fn validate(&self) -> Result<(), Error> {
+        let refuse = |message: String| Err(Error::InvalidSource(message));
+        let one_line = |text: &str| !text.contains(['\0', '\n', '\r']);
+        if !one_line(&self.name) {
+            return refuse(format!("{:?} cannot be a source's name", self.name));
+        }
+        check_text(&self.name, &self.text)?;
+        for (name, text) in &self.headers {
+            let plain = |part| !matches!(part, "" | "." | "..");
+            if !one_line(name) || name.contains('"') || !name.split('/').all(plain) {
+                return refuse(format!(
+                    "{name:?} cannot be a header's name: give a relative path such as \
+                     \"math/vector.h\", with no `.` or `..`"
+                ));
+            }
+            check_text(name, text)?;
+        }
+        for (name, value) in &self.defines {
+            if !is_macro_name(name) {
+                return refuse(format!("{name:?} cannot be a macro's name"));
+            }
+            if !one_line(value) || value.ends_with('\\') {
+                return refuse(format!("the value of the macro {name} must be one line"));
+            }
+        }
+        match self.kernels.iter().find(|name| !is_kernel_name(name)) {
+            Some(name) => refuse(format!(
+                "{name:?} is not a kernel's name, such as `saxpy` or `ns::sum<float, 4>`"
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 impl From<&str> for Source {
     fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<&String> for Source {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}
+
+impl From<String> for Source {
+    fn from(text: String) -> Self {
         Self::new("kernel.cu", text)
     }
+}
+
+impl From<&Source> for Source {
+    fn from(source: &Source) -> Self {
+        source.clone()
+    }
+}
+
+/// Reads a source or header, and never more than the limit: the file may be endless.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| (file.take(Source::MAX_BYTES as u64 + 1)).read_to_end(&mut bytes))
+        .map_err(unreadable(path))?;
+    let name = path.to_string_lossy();
+    check_size(&name, bytes.len())?;
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+        Error::InvalidSource(format!(
+            "{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
+        ))
+    })?;
+    check_text(&name, &text)?;
+    Ok(without_byte_order_mark(text))
+}
+
+pub(crate) fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::Read {
+        path: path.into(),
+        cause,
+    }
+}
+
+pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text[..offset].iter().filter(|&&byte| byte == b'\n').count()
+}
+
+/// A compiler skips the mark only at the very start, where a prelude will stand.
+fn without_byte_order_mark(text: String) -> String {
+    text.strip_prefix('\u{feff}')
+        .map(String::from)
+        .unwrap_or(text)
+}
+
+fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
+    if bytes > Source::MAX_BYTES {
+        return Err(Error::InvalidSource(format!(
+            "{name} is larger than the limit of {} MiB for a source or header",
+            Source::MAX_BYTES >> 20
+        )));
+    }
+    Ok(())
+}
+
+fn check_text(name: &str, text: &str) -> Result<(), Error> {
+    check_size(name, text.len())?;
+    match text.find('\0') {
+        Some(offset) => Err(Error::InvalidSource(format!(
+            "{name}:{}: a zero byte, so this is not UTF-8 text; save the file as UTF-8",
+            line_at(text.as_bytes(), offset)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// `NAME`, or `NAME(a, b)`.
+fn is_macro_name(text: &str) -> bool {
+    let (name, parameters) = text.split_once('(').unwrap_or((text, ")"));
+    let word = |c: char| c.is_alphanumeric() || c == '_';
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(word)
+        && (parameters.strip_suffix(')'))
+            .is_some_and(|list| list.chars().all(|c| word(c) || ",. ".contains(c)))
+}
+
+/// Compilers paste the name into generated code, where it must stay one expression.
+fn is_kernel_name(name: &str) -> bool {
+    let depth = name.chars().try_fold(0u32, |depth, c| match c {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        ';' | '{' | '}' | '#' | '"' | '\\' => None,
+        _ => (!c.is_control()).then_some(depth),
+    });
+    depth == Some(0) && !name.trim().is_empty() && !name.contains("//") && !name.contains("/*")
 }
