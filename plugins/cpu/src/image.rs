@@ -1,0 +1,300 @@
+//! Loads CPU images and runs their blocks on the calling thread. `docs/cpu-image.md` has the format.
+
+use crate::{os, processor};
+use gpushim_abi::{Error, Kind};
+use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
+
+/// The most threads in a block.
+pub const MAX_THREADS: u32 = 1024;
+/// The most bytes of shared memory in a block, static and dynamic together.
+pub const MAX_SHARED: u32 = 227 * 1024;
+
+const VERSION: u32 = 1;
+const DONE: u32 = 0;
+const BAD_LAUNCH: u32 = 1;
+const NO_MEMORY: u32 = 2;
+
+type Run = unsafe extern "C" fn(kernel: *const RawKernel, call: *const RawCall) -> u32;
+
+#[repr(C)]
+struct RawImage {
+    version: u32,
+    size: u32,
+    kernel_count: u32,
+    global_count: u32,
+    kernels: *const RawKernel,
+    globals: *const RawGlobal,
+    run: Run,
+}
+
+#[repr(C)]
+#[derive(Debug)]
+struct RawKernel {
+    symbol: *const c_char,
+    parameter_sizes: *const u32,
+    parameter_count: u32,
+    static_shared_bytes: u32,
+    code: *const c_void,
+}
+
+#[repr(C)]
+#[derive(Debug)]
+struct RawGlobal {
+    symbol: *const c_char,
+    address: *mut u8,
+    bytes: u64,
+}
+
+#[repr(C)]
+struct RawCall {
+    shape: Shape,
+    arguments: *const *const c_void,
+    first_block: u64,
+    block_count: u64,
+    workspace: *mut Workspace,
+    message: *mut u8,
+    message_bytes: u64,
+}
+
+/// The widest instructions that a kernel may use.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Simd {
+    /// Whatever the processor has.
+    #[default]
+    Best,
+    /// Those that every processor of the architecture has.
+    Baseline,
+    /// Up to AVX2.
+    Avx2,
+    /// Up to AVX-512.
+    Avx512,
+}
+
+/// The shape of a launch.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Blocks in each dimension.
+    pub grid: [u32; 3],
+    /// Threads of a block in each dimension.
+    pub block: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared_memory: u32,
+    /// The widest instructions to use.
+    pub simd: Simd,
+}
+
+impl Shape {
+    /// A shape that uses the widest instructions that the processor has.
+    pub fn new(grid: [u32; 3], block: [u32; 3], shared_memory: u32) -> Self {
+        Self {
+            grid,
+            block,
+            shared_memory,
+            simd: Simd::Best,
+        }
+    }
+
+    /// All of the grid's blocks.
+    pub fn blocks(&self) -> Range<u64> {
+        0..(self.grid.iter()).fold(1, |count, &n| u64::saturating_mul(count, n.into()))
+    }
+}
+
+/// Memory for kernels' stacks, which a thread keeps between runs.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct Workspace {
+    base: *mut c_void,
+    bytes: u64,
+}
+
+// SAFETY: it owns its mapping, which holds nothing between runs.
+unsafe impl Send for Workspace {}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        if self.bytes != 0 {
+            // SAFETY: an image mapped the range for this workspace alone.
+            unsafe { os::unmap(self.base, self.bytes as usize) };
+        }
+    }
+}
+
+/// Why blocks did not run to their end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// One of the format's `GPUSHIM_CPU_*` results.
+    pub code: u32,
+    /// The cause, with the block and thread.
+    pub message: String,
+}
+
+impl Fault {
+    /// The code of a failed `assert`.
+    pub const ASSERT: u32 = 3;
+
+    /// The class of failure.
+    pub fn kind(&self) -> Kind {
+        match self.code {
+            BAD_LAUNCH => Kind::INVALID_LAUNCH,
+            NO_MEMORY => Kind::OUT_OF_MEMORY,
+            _ => Kind::KERNEL_FAULT,
+        }
+    }
+}
+
+/// A kernel of a loaded [`Image`].
+#[derive(Debug)]
+pub struct Kernel {
+    raw: *const RawKernel,
+    run: Run,
+}
+
+// SAFETY: it points to a table that is never written, and any thread may call `run`.
+unsafe impl Send for Kernel {}
+// SAFETY: as above.
+unsafe impl Sync for Kernel {}
+
+impl Kernel {
+    fn raw(&self) -> &RawKernel {
+        // SAFETY: a kernel is only ever borrowed from the image that keeps the table loaded.
+        unsafe { &*self.raw }
+    }
+
+    /// Its symbol, mangled unless it is `extern "C"`.
+    pub fn symbol(&self) -> &CStr {
+        // SAFETY: the table's strings live as long as it does.
+        unsafe { CStr::from_ptr(self.raw().symbol) }
+    }
+
+    /// Each parameter's size in bytes.
+    pub fn parameter_sizes(&self) -> &[u32] {
+        // SAFETY: the table gives the array's length.
+        unsafe { array(self.raw().parameter_sizes, self.raw().parameter_count) }
+    }
+
+    /// Bytes of `__shared__` variables of fixed size.
+    pub fn static_shared(&self) -> u32 {
+        self.raw().static_shared_bytes
+    }
+
+    /// Runs a range of a launch's blocks, up to the first fault.
+    ///
+    /// # Safety
+    /// `arguments` holds a pointer to each parameter's bytes, and the kernel is sound with them.
+    pub unsafe fn run(
+        &self,
+        shape: &Shape,
+        arguments: &[*const c_void],
+        blocks: Range<u64>,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
+        let mut message = [0; 1024];
+        let call = RawCall {
+            shape: *shape,
+            arguments: arguments.as_ptr(),
+            first_block: blocks.start,
+            block_count: blocks.end.saturating_sub(blocks.start),
+            workspace,
+            message: message.as_mut_ptr(),
+            message_bytes: message.len() as u64,
+        };
+        // SAFETY: the caller vouches for the arguments; all else in the call outlives it.
+        match unsafe { (self.run)(self.raw, &call) } {
+            DONE => Ok(()),
+            code => {
+                let text = CStr::from_bytes_until_nul(&message).unwrap_or_default();
+                let message = text.to_string_lossy().into_owned();
+                Err(Fault { code, message })
+            }
+        }
+    }
+}
+
+/// A loaded image, with its own copy of its variables.
+#[derive(Debug)]
+pub struct Image {
+    kernels: Vec<Kernel>,
+    globals: *const [RawGlobal],
+    _library: libloading::Library,
+}
+
+// SAFETY: it points to a table that is never written.
+unsafe impl Send for Image {}
+// SAFETY: as above.
+unsafe impl Sync for Image {}
+
+impl Image {
+    /// Loads an image.
+    ///
+    /// # Safety
+    /// If `bytes` are a shared object for this processor, a gpushim compiler made them.
+    pub unsafe fn load(bytes: &[u8]) -> Result<Self, Error> {
+        let invalid = |message: String| Error::new(Kind::INVALID_IMAGE, message);
+        let incompatible = |message: String| Error::new(Kind::INCOMPATIBLE_IMAGE, message);
+        let arch = os::machine_of_library(bytes)
+            .map(processor::arch_of_machine)
+            .ok_or_else(|| invalid("this is no CPU image, or it was cut short".into()))?;
+        if arch != processor::ARCH {
+            let here = processor::ARCH;
+            return Err(incompatible(format!("the image is for {arch}, not {here}")));
+        }
+        // SAFETY: images have no initialisers.
+        let library = unsafe { os::load_library(bytes) }
+            .map_err(|tries| invalid(format!("the CPU image did not load {tries}")))?;
+        // SAFETY: in every version, the symbol is a table that starts with its version.
+        let table = *unsafe { library.get::<*const RawImage>("gpushim_cpu_image") }
+            .map_err(|_| invalid("this library is no CPU image".into()))?;
+        // SAFETY: as above.
+        let version = unsafe { table.cast::<u32>().read() };
+        if version != VERSION {
+            return Err(incompatible(format!(
+                "the CPU image has format {version}, and this gpushim reads {VERSION}"
+            )));
+        }
+        // SAFETY: this version's table is at least a `RawImage`, and gives its arrays' lengths.
+        unsafe {
+            let (table, run) = (&*table, (*table).run);
+            let kernels = array(table.kernels, table.kernel_count).iter();
+            Ok(Self {
+                kernels: kernels.map(|raw| Kernel { raw, run }).collect(),
+                globals: array(table.globals, table.global_count),
+                _library: library,
+            })
+        }
+    }
+
+    /// Its kernels.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// The kernel with this symbol.
+    pub fn kernel(&self, symbol: &CStr) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.symbol() == symbol)
+    }
+
+    /// The address and size of the variable with this symbol.
+    pub fn global(&self, symbol: &CStr) -> Option<(*mut u8, usize)> {
+        // SAFETY: the table and its strings live as long as the library.
+        let global = unsafe {
+            (*self.globals)
+                .iter()
+                .find(|g| CStr::from_ptr(g.symbol) == symbol)
+        };
+        global.map(|global| (global.address, global.bytes as usize))
+    }
+}
+
+/// # Safety
+/// `count` is 0, or that many items at `items` outlive the result.
+unsafe fn array<'a, T>(items: *const T, count: u32) -> &'a [T] {
+    match count {
+        0 => &[],
+        // SAFETY: the caller vouches for the items.
+        _ => unsafe { std::slice::from_raw_parts(items, count as usize) },
+    }
+}

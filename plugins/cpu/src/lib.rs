@@ -1,0 +1,21 @@
+//! The gpushim plugin that runs kernels on the host's processor.
+//!
+//! It loads CPU images and spreads their blocks over a pool of threads. Streams are asynchronous
+//! and ordered, as a GPU's are.
+
+mod context;
+mod device;
+mod entries;
+#[doc(hidden)]
+pub mod image;
+mod os;
+mod processor;
+mod scheduler;
+mod settings;
+mod stream;
+mod work;
+
+/// The plugin's table.
+pub fn plugin() -> &'static gpushim_abi::Plugin {
+    &entries::TABLE
+}

@@ -1,0 +1,149 @@
+//! Copies, fills and launches, each made of units that threads can run side by side.
+
+use crate::device;
+use crate::image::{Kernel, Shape, Simd, Workspace};
+use gpushim_abi::{Address, Error, Kind, Launch};
+use smallvec::SmallVec;
+use std::ffi::c_void;
+use std::ops::Range;
+
+/// The bytes in a unit of a copy or fill.
+const UNIT_BYTES: usize = 1 << 20;
+/// Moving this much takes about as long as waking a thread.
+const TINY_BYTES: usize = 64 << 10;
+
+/// A kernel whose module the host keeps loaded while the work is queued. The work itself may be
+/// dropped later than that, so this is no reference.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelRef(*const Kernel);
+
+// SAFETY: a kernel can be shared between threads.
+unsafe impl Send for KernelRef {}
+// SAFETY: as above.
+unsafe impl Sync for KernelRef {}
+
+/// Something that a stream runs and a graph records. The host keeps all that it names alive and
+/// free of races while it is queued.
+#[derive(Debug)]
+pub enum Work {
+    Copy {
+        to: Address,
+        from: Address,
+        bytes: usize,
+    },
+    /// `pattern` repeats, starting at `to`.
+    Fill {
+        to: Address,
+        pattern: [u8; 4],
+        bytes: usize,
+    },
+    Launch {
+        kernel: KernelRef,
+        shape: Shape,
+        /// The parameters' bytes, back to back.
+        arguments: SmallVec<[u8; 64]>,
+    },
+}
+
+impl Work {
+    /// Writes the low `width` bytes of `pattern`, `count` times.
+    pub fn fill(to: Address, pattern: u32, width: u32, count: usize) -> Self {
+        let width = width as usize;
+        Self::Fill {
+            to,
+            pattern: std::array::from_fn(|index| pattern.to_le_bytes()[index % width]),
+            bytes: width * count,
+        }
+    }
+
+    /// Checks a launch and copies its arguments.
+    ///
+    /// # Safety
+    /// `launch` is as its documentation says.
+    pub unsafe fn launch(kernel: &Kernel, launch: &Launch, simd: Simd) -> Result<Self, Error> {
+        device::check_shape(kernel, launch)?;
+        let mismatch = |what: String| {
+            let message = format!("kernel {:?} takes {what}", kernel.symbol());
+            Err(Error::new(Kind::INVALID_ARGUMENT, message))
+        };
+        let (sizes, count) = (kernel.parameter_sizes(), launch.argument_count);
+        if sizes.len() != count as usize {
+            return mismatch(format!("{} arguments, not {count}", sizes.len()));
+        }
+        let mut arguments = SmallVec::new();
+        for (index, &size) in sizes.iter().enumerate() {
+            // SAFETY: both arrays have `count` items, and each argument has its stated size.
+            let bytes = unsafe {
+                let argument = launch.arguments.add(index).read().cast::<u8>();
+                std::slice::from_raw_parts(argument, launch.argument_sizes.add(index).read())
+            };
+            if bytes.len() != size as usize {
+                let given = bytes.len();
+                return mismatch(format!("{size} bytes as argument {index}, not {given}"));
+            }
+            arguments.extend_from_slice(bytes);
+        }
+        let shape = Shape {
+            simd,
+            ..Shape::new(launch.grid, launch.block, launch.shared_memory)
+        };
+        Ok(Self::Launch {
+            kernel: KernelRef(kernel),
+            shape,
+            arguments,
+        })
+    }
+
+    /// How many units there are; at least one.
+    pub fn units(&self) -> u64 {
+        match self {
+            Self::Copy { bytes, .. } | Self::Fill { bytes, .. } => {
+                bytes.div_ceil(UNIT_BYTES).max(1) as u64
+            }
+            Self::Launch { shape, .. } => shape.blocks().end,
+        }
+    }
+
+    /// Whether running it is quicker than handing it to another thread.
+    pub fn is_tiny(&self) -> bool {
+        matches!(self, Self::Copy { bytes, .. } | Self::Fill { bytes, .. } if *bytes <= TINY_BYTES)
+    }
+
+    /// Runs some of the units.
+    pub fn run(&self, units: Range<u64>, workspace: &mut Workspace) -> Result<(), Error> {
+        let start = (units.start as usize).saturating_mul(UNIT_BYTES);
+        let length = |bytes: usize| bytes.min(units.end as usize * UNIT_BYTES) - start;
+        let at = |address: Address| (address as usize + start) as *mut u8;
+        match *self {
+            // SAFETY: the host vouches for both ranges, and these units lie within them.
+            Self::Copy { to, from, bytes } => unsafe {
+                at(to).copy_from_nonoverlapping(at(from), length(bytes));
+            },
+            // SAFETY: as above. A unit is a whole number of patterns.
+            Self::Fill { to, pattern, bytes } => unsafe {
+                let target = std::slice::from_raw_parts_mut(at(to), length(bytes));
+                let (words, rest) = target.as_chunks_mut::<4>();
+                words.fill(pattern);
+                rest.copy_from_slice(&pattern[..rest.len()]);
+            },
+            Self::Launch {
+                kernel,
+                ref shape,
+                ref arguments,
+            } => {
+                // SAFETY: the work is queued, so its module is loaded.
+                let kernel = unsafe { &*kernel.0 };
+                let mut rest = &arguments[..];
+                let mut pointers = SmallVec::<[*const c_void; 16]>::new();
+                for &size in kernel.parameter_sizes() {
+                    pointers.push(rest.as_ptr().cast());
+                    rest = &rest[size as usize..];
+                }
+                // SAFETY: the sizes were checked, and whoever launched vouches for the kernel.
+                unsafe { kernel.run(shape, &pointers, units, workspace) }
+                    .map_err(|fault| Error::new(fault.kind(), fault.message))?;
+            }
+        }
+        Ok(())
+    }
+}
