@@ -1,0 +1,103 @@
+//! The calls and constants in which CUDA and HIP differ only by name and number.
+#![allow(missing_docs, reason = "each vendor's list names the manual's entry")]
+
+use crate::{Call, Code};
+use gpushim_abi::{Address, Event, Function, Graph, Module, Stream};
+use std::ffi::{c_char, c_void};
+
+/// The driver's handle of a device.
+pub type Device = i32;
+/// Captured work that has not been instantiated.
+pub type Recording = *mut c_void;
+/// What a stream calls back, with the result of the work before it.
+pub type StreamCallback = unsafe extern "C" fn(Stream, Code, *mut c_void);
+/// A kernel, its grid, block and shared memory, a stream, the arguments, and extra options.
+pub type LaunchParameters = (
+    Function,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    Stream,
+    *const *const c_void,
+    *const *const c_void,
+);
+
+/// The shared calls. `C` is what a thread has current: a context for CUDA, an ordinal for HIP.
+pub struct Calls<C> {
+    pub init: Call<(u32,)>,
+    pub driver_version: Call<(*mut i32,)>,
+    pub device_count: Call<(*mut i32,)>,
+    pub device: Call<(*mut Device, i32)>,
+    pub device_name: Call<(*mut c_char, i32, Device)>,
+    pub device_attribute: Call<(*mut i32, u32, Device)>,
+    pub device_memory: Call<(*mut usize, Device)>,
+    pub device_uuid: Call<(*mut [u8; 16], Device)>,
+    pub device_pci_address: Call<(*mut c_char, i32, Device)>,
+    pub device_can_reach: Call<(*mut i32, Device, Device)>,
+    pub context_current: Call<(*mut C,)>,
+    pub context_set: Call<(C,)>,
+    pub context_enable_peer: Call<(C, u32)>,
+    pub memory_info: Call<(*mut usize, *mut usize)>,
+    pub allocate: Call<(*mut Address, usize)>,
+    pub allocate_pinned: Call<(*mut Address, usize, u32)>,
+    pub allocate_managed: Call<(*mut Address, usize, u32)>,
+    pub free: Call<(Address,)>,
+    pub free_pinned: Call<(Address,)>,
+    pub upload: Call<(Address, Address, usize, Stream)>,
+    pub download: Call<(Address, Address, usize, Stream)>,
+    pub copy: Call<(Address, Address, usize, Stream)>,
+    pub copy_peer: Call<(Address, C, Address, C, usize, Stream)>,
+    pub fill_8: Call<(Address, u8, usize, Stream)>,
+    pub fill_16: Call<(Address, u16, usize, Stream)>,
+    pub fill_32: Call<(Address, u32, usize, Stream)>,
+    pub priority_range: Call<(*mut i32, *mut i32)>,
+    pub stream_create: Call<(*mut Stream, u32, i32)>,
+    pub stream_destroy: Call<(Stream,)>,
+    pub stream_synchronize: Call<(Stream,)>,
+    pub stream_query: Call<(Stream,)>,
+    pub stream_wait_event: Call<(Stream, Event, u32)>,
+    pub stream_callback: Call<(Stream, StreamCallback, *mut c_void, u32)>,
+    pub event_create: Call<(*mut Event, u32)>,
+    pub event_destroy: Call<(Event,)>,
+    pub event_record: Call<(Event, Stream)>,
+    pub event_synchronize: Call<(Event,)>,
+    pub event_query: Call<(Event,)>,
+    pub event_elapsed: Call<(*mut f32, Event, Event)>,
+    pub module_unload: Call<(Module,)>,
+    pub module_function: Call<(*mut Function, Module, *const c_char)>,
+    pub module_global: Call<(*mut Address, *mut usize, Module, *const c_char)>,
+    pub function_attribute: Call<(*mut i32, u32, Function)>,
+    pub function_occupancy: Call<(*mut i32, Function, i32, usize)>,
+    pub launch: Call<LaunchParameters>,
+    pub capture_begin: Call<(Stream, u32)>,
+    pub capture_end: Call<(Stream, *mut Recording)>,
+    pub recording_destroy: Call<(Recording,)>,
+    pub graph_instantiate: Call<(*mut Graph, Recording, u64)>,
+    pub graph_launch: Call<(Graph, Stream)>,
+    pub graph_destroy: Call<(Graph,)>,
+}
+
+/// The shared flags, and the numbers of device and kernel attributes.
+pub struct Constants {
+    pub pinned_portable: u32,
+    pub managed_global: u32,
+    pub stream_non_blocking: u32,
+    pub event_untimed: u32,
+    pub capture_relaxed: u32,
+    pub multiprocessors: u32,
+    pub warp_size: u32,
+    pub max_threads_per_block: u32,
+    pub max_block: [u32; 3],
+    pub max_grid: [u32; 3],
+    pub shared_memory: u32,
+    pub integrated: u32,
+    pub managed_memory: u32,
+    pub concurrent_managed_access: u32,
+    pub kernel_max_threads: u32,
+    pub kernel_shared_memory: u32,
+    pub kernel_registers: u32,
+}

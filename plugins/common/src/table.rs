@@ -1,0 +1,245 @@
+//! The entries that both plugins share.
+
+use crate::{Code, Vendor};
+use gpushim_abi::*;
+use std::ffi::{c_char, c_void};
+
+/// Makes a table entry of `V` from a closure-like body, which is given the driver.
+///
+/// The body may rely on all that the table promises an entry, and `?` reports a failure.
+#[macro_export]
+macro_rules! entry {
+    ($vendor:ty, |$driver:ident $(, $argument:tt: $type:ty)*| $body:expr) => {
+        $crate::entry!(@[] [] $vendor, $driver, $($argument: $type),*; $body)
+    };
+    (@[$($generics:tt)*] [$($instance:tt)*] $vendor:ty, $driver:ident,
+     $($argument:tt: $type:ty),*; $body:expr) => {{
+        /// # Safety
+        /// The host keeps the table's contract for this entry.
+        unsafe extern "C" fn entry$($generics)*($($argument: $type),*) -> ::gpushim_abi::Status {
+            ::gpushim_abi::guard(|| {
+                let $driver = $crate::Driver::<$vendor>::get()?;
+                // SAFETY: by that contract, handles are alive and pointers and ranges are valid.
+                #[allow(clippy::macro_metavars_in_unsafe, reason = "bodies are the plugins' own")]
+                unsafe { $body };
+                Ok(())
+            })
+        }
+        Some(entry$($instance)*)
+    }};
+}
+
+/// An [`entry`] for whichever vendor `V` is.
+macro_rules! shared {
+    (|$driver:ident $(, $argument:ident: $type:ty)*| $body:expr) => {
+        entry!(@[<V: Vendor>] [::<V>] V, $driver, $($argument: $type),*; $body)
+    };
+}
+
+/// An entry that is one driver call, whose arguments are its own unless given after `=>`.
+macro_rules! forward {
+    ($call:ident($($argument:ident: $type:ty),*)) => {
+        forward!($call($($argument: $type),*) => ($($argument,)*))
+    };
+    ($call:ident($($argument:ident: $type:ty),*) => $arguments:expr) => {
+        shared!(|driver $(, $argument: $type)*| driver.call(&driver.calls.$call, $arguments)?)
+    };
+}
+
+/// The table of a vendor, without the entries that only one vendor has.
+pub const fn table<V: Vendor>() -> Plugin {
+    let mut table = Plugin::new(V::NAME);
+    table.start = Some(crate::start::start::<V>);
+    devices::<V>(&mut table);
+    memory::<V>(&mut table);
+    streams::<V>(&mut table);
+    events::<V>(&mut table);
+    kernels::<V>(&mut table);
+    graphs::<V>(&mut table);
+    table
+}
+
+const fn devices<V: Vendor>(table: &mut Plugin) {
+    table.device_info = shared!(|driver, ordinal: u32, info: *mut DeviceInfo| {
+        *info = driver.device_info(driver.device(ordinal)?)?;
+    });
+    table.device_open = shared!(|driver, ordinal: u32, context: *mut Context| {
+        *context = V::to_host(V::open(driver, driver.device(ordinal)?)?);
+    });
+    table.device_can_reach = shared!(|driver, ordinal: u32, peer: u32, can: *mut bool| {
+        let (device, peer) = (driver.device(ordinal)?, driver.device(peer)?);
+        *can = driver.fetch(&driver.calls.device_can_reach, |can| (can, device, peer))? != 0;
+    });
+    table.context_current = shared!(|driver, context: *mut Context| {
+        *context = V::to_host(driver.fetch(&driver.calls.context_current, |found| (found,))?);
+    });
+    table.context_set = forward!(context_set(context: Context) => (V::from_host(context),));
+    table.context_enable_peer = shared!(|driver, peer: Context| {
+        let (call, peer) = (&driver.calls.context_enable_peer, V::from_host(peer));
+        if !driver.ask(call, (peer, 0), Code::PEER_ACCESS_ALREADY_ENABLED)? {
+            driver.own.forget_error();
+        }
+    });
+}
+
+const fn memory<V: Vendor>(table: &mut Plugin) {
+    table.memory_info = shared!(|driver, free: *mut u64, total: *mut u64| {
+        let mut bytes = (0, 0);
+        let into = (&raw mut bytes.0, &raw mut bytes.1);
+        driver.call(&driver.calls.memory_info, into)?;
+        (*free, *total) = (bytes.0 as u64, bytes.1 as u64);
+    });
+    table.memory_allocate = shared!(|driver, space: Space, bytes: usize, to: *mut Address| {
+        let (calls, flags) = (&driver.calls, &driver.constants);
+        let with = |call, flags| driver.fetch(call, |address| (address, bytes, flags));
+        *to = match space {
+            Space::DEVICE => driver.fetch(&calls.allocate, |address| (address, bytes)),
+            Space::PINNED => with(&calls.allocate_pinned, flags.pinned_portable),
+            Space::MANAGED => with(&calls.allocate_managed, flags.managed_global),
+            _ => Err(unknown(space)),
+        }?;
+    });
+    table.memory_free = shared!(|driver, space: Space, address: Address| match space {
+        Space::PINNED => driver.call(&driver.calls.free_pinned, (address,))?,
+        _ => driver.call(&driver.calls.free, (address,))?,
+    });
+    table.memory_copy = shared!(|driver,
+                                 stream: Stream,
+                                 direction: Direction,
+                                 to: Address,
+                                 from: Address,
+                                 bytes: usize| {
+        let copy = (to, from, bytes, stream);
+        match direction {
+            Direction::UPLOAD => driver.call(&driver.calls.upload, copy),
+            Direction::DOWNLOAD => driver.call(&driver.calls.download, copy),
+            Direction::DEVICE => driver.call(&driver.calls.copy, copy),
+            Direction::HOST => V::copy_on_host(driver, copy),
+            _ => Err(unknown(direction)),
+        }?;
+    });
+    table.memory_copy_peer = forward!(
+        copy_peer(stream: Stream, to: Address, at: Context, from: Address, on: Context, bytes: usize)
+            => (to, V::from_host(at), from, V::from_host(on), bytes, stream)
+    );
+    table.memory_fill = shared!(|driver,
+                                 stream: Stream,
+                                 to: Address,
+                                 pattern: u32,
+                                 width: u32,
+                                 count: usize| match width {
+        1 => driver.call(&driver.calls.fill_8, (to, pattern as u8, count, stream))?,
+        2 => driver.call(&driver.calls.fill_16, (to, pattern as u16, count, stream))?,
+        _ => driver.call(&driver.calls.fill_32, (to, pattern, count, stream))?,
+    });
+}
+
+const fn streams<V: Vendor>(table: &mut Plugin) {
+    table.stream_create = shared!(|driver, priority: i32, stream: *mut Stream| {
+        *stream = driver.stream_create(priority)?;
+    });
+    table.stream_destroy = forward!(stream_destroy(stream: Stream));
+    table.stream_synchronize = forward!(stream_synchronize(stream: Stream));
+    table.stream_query = shared!(|driver, stream: Stream, done: *mut bool| {
+        *done = driver.ask(&driver.calls.stream_query, (stream,), Code::NOT_READY)?;
+    });
+    table.stream_wait_event =
+        forward!(stream_wait_event(stream: Stream, event: Event) => (stream, event, 0));
+    table.stream_callback = shared!(|driver, stream: Stream, run: Callback, data: *mut c_void| {
+        driver.stream_callback(stream, run, data)?;
+    });
+}
+
+const fn events<V: Vendor>(table: &mut Plugin) {
+    table.event_create = shared!(|driver, timed: bool, event: *mut Event| {
+        let untimed = driver.constants.event_untimed;
+        let flags = if timed { 0 } else { untimed };
+        *event = driver.fetch(&driver.calls.event_create, |event| (event, flags))?;
+    });
+    table.event_destroy = forward!(event_destroy(event: Event));
+    table.event_record = forward!(event_record(event: Event, stream: Stream));
+    table.event_synchronize = forward!(event_synchronize(event: Event));
+    table.event_query = shared!(|driver, event: Event, done: *mut bool| {
+        *done = driver.ask(&driver.calls.event_query, (event,), Code::NOT_READY)?;
+    });
+    table.event_elapsed = shared!(|driver, start: Event, end: Event, time: *mut f32| {
+        *time = driver.fetch(&driver.calls.event_elapsed, |time| (time, start, end))?;
+    });
+}
+
+const fn kernels<V: Vendor>(table: &mut Plugin) {
+    table.module_load = shared!(|driver, image: *const u8, length: usize, to: *mut Module| {
+        *to = V::load(driver, std::slice::from_raw_parts(image, length))?;
+    });
+    table.module_unload = forward!(module_unload(module: Module));
+    table.module_function = shared!(|driver,
+                                     module: Module,
+                                     symbol: *const c_char,
+                                     function: *mut Function| {
+        *function = driver.fetch(&driver.calls.module_function, |to| (to, module, symbol))?;
+    });
+    table.module_global = shared!(|driver,
+                                   module: Module,
+                                   symbol: *const c_char,
+                                   address: *mut Address,
+                                   bytes: *mut usize| {
+        let (call, mut size) = (&driver.calls.module_global, 0);
+        *address = driver.fetch(call, |to| (to, &raw mut size, module, symbol))?;
+        *bytes = size;
+    });
+    table.function_from_host = shared!(|driver, address: *const c_void, to: *mut Function| {
+        *to = V::function_from_host(driver, address)?;
+    });
+    table.function_info = shared!(|driver, function: Function, info: *mut FunctionInfo| {
+        *info = driver.function_info(function)?;
+    });
+    table.function_occupancy = shared!(|driver,
+                                        function: Function,
+                                        threads: u32,
+                                        shared: u32,
+                                        blocks: *mut u32| {
+        let call = &driver.calls.function_occupancy;
+        *blocks = driver.fetch(call, |to| (to, function, threads as i32, shared as usize))? as u32;
+    });
+    table.launch = shared!(
+        |driver, stream: Stream, f: Function, launch: *const Launch| {
+            let ([gx, gy, gz], [bx, by, bz]) = ((*launch).grid, (*launch).block);
+            let (shared, arguments) = ((*launch).shared_memory, (*launch).arguments);
+            let extra = std::ptr::null();
+            let all = (f, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra);
+            driver.call(&driver.calls.launch, all).map_err(bad_shape)?;
+        }
+    );
+}
+
+const fn graphs<V: Vendor>(table: &mut Plugin) {
+    table.capture_begin = shared!(|driver, stream: Stream| {
+        let calls = &driver.calls;
+        if !calls.capture_end.is_present() {
+            return Err(driver.failure(calls.capture_end.name(), None));
+        }
+        // The other modes would forbid allocations while the capture lasts.
+        let mode = driver.constants.capture_relaxed;
+        driver.call(&calls.capture_begin, (stream, mode))?;
+    });
+    table.capture_end = shared!(|driver, stream: Stream, graph: *mut Graph| {
+        *graph = driver.capture_end(stream)?;
+    });
+    table.graph_launch = forward!(graph_launch(stream: Stream, graph: Graph) => (graph, stream));
+    table.graph_destroy = forward!(graph_destroy(graph: Graph));
+}
+
+/// Drivers answer a bad grid, block or shared memory size with their general "invalid value".
+#[cold]
+fn bad_shape(mut error: Error) -> Error {
+    if Code(error.native_code) == Code::INVALID_VALUE {
+        error.kind = Kind::INVALID_LAUNCH;
+    }
+    error
+}
+
+/// A newer host asked for something that did not exist when this plugin was built.
+#[cold]
+fn unknown(value: impl std::fmt::Debug) -> Error {
+    Error::new(Kind::UNSUPPORTED, format!("{value:?} is unknown"))
+}

@@ -1,0 +1,189 @@
+//! gpushim's plugin for NVIDIA GPUs. It loads `libcuda.so.1`, of CUDA 11.8 to 13, at run time.
+
+mod codes;
+mod jit;
+mod runtime;
+mod symbols;
+
+#[doc(hidden)]
+pub use {
+    codes::RUNTIME_CODES,
+    symbols::{Cuda, Runtime},
+};
+
+use gpushim_abi::{
+    Address, Context, Error, Function, Isa, LinkInput, Module, NameVisitor, Plugin, Stream,
+};
+use gpushim_plugin_common::{
+    Binder, Code, Codes, Device, Driver, Result, Started, Vendor, entry, table,
+};
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+
+/// The plugin's table. Getting it touches no driver.
+pub fn plugin() -> &'static Plugin {
+    &PLUGIN
+}
+
+/// The error that a `CUresult` stands for; `None` for success. It loads no driver.
+pub fn driver_error(code: i32) -> Option<Error> {
+    Driver::<Cuda>::error_of(code)
+}
+
+/// The error that a `cudaError_t` stands for; `None` for success. It loads no driver.
+pub fn runtime_error(code: i32) -> Option<Error> {
+    (Code(code) != Code::SUCCESS).then(|| RUNTIME_CODES.error(Code(code), None))
+}
+
+static PLUGIN: Plugin = Plugin {
+    device_close: entry!(Cuda, |driver, ordinal: u32, _: Context| {
+        driver.call(&driver.own.context_release, (driver.device(ordinal)?,))?;
+    }),
+    module_link: entry!(Cuda, |driver,
+                               inputs: *const LinkInput,
+                               count: usize,
+                               module: *mut Module| {
+        *module = jit::link(driver, std::slice::from_raw_parts(inputs, count))?;
+    }),
+    module_kernels: entry!(Cuda, |driver,
+                                  module: Module,
+                                  visit: NameVisitor,
+                                  data: *mut c_void| {
+        let own = &driver.own;
+        let count = driver.fetch(&own.module_function_count, |count| (count, module))?;
+        let mut functions = vec![std::ptr::null_mut(); count as usize];
+        if count > 0 {
+            driver.call(
+                &own.module_functions,
+                (functions.as_mut_ptr(), count, module),
+            )?;
+        }
+        for function in functions {
+            visit(
+                data,
+                driver.fetch(&own.function_name, |name| (name, function))?,
+            );
+        }
+    }),
+    function_parameter: entry!(
+        Cuda,
+        |driver, function: Function, index: u32, bytes: *mut usize| {
+            let (mut offset, mut size) = (0, 0);
+            let arguments = (function, index as usize, &raw mut offset, &raw mut size);
+            let exists = driver.ask(
+                &driver.own.function_parameter,
+                arguments,
+                Code::INVALID_VALUE,
+            )?;
+            *bytes = if exists { size } else { 0 };
+        }
+    ),
+    function_allow_shared: entry!(Cuda, |driver, function: Function, bytes: u32| {
+        let attribute = driver.own.kernel_dynamic_shared_memory;
+        driver.call(
+            &driver.own.function_set,
+            (function, attribute, bytes as i32),
+        )?;
+    }),
+    ..table::<Cuda>()
+};
+
+impl Vendor for Cuda {
+    type Context = Context;
+
+    const NAME: &'static CStr = c"cuda";
+    const TITLE: &'static str = "CUDA";
+    const ISA: Isa = Isa::NVIDIA;
+    const LIBRARIES: gpushim_locate::Vendor = gpushim_locate::Vendor::Cuda;
+    const ONE_A_PROCESS: bool = false;
+    const OLDEST: i32 = 11080;
+    const CODES: &'static Codes = &codes::DRIVER_CODES;
+
+    #[inline(always)]
+    fn started() -> &'static OnceLock<Started<Self>> {
+        static STARTED: OnceLock<Started<Cuda>> = OnceLock::new();
+        &STARTED
+    }
+
+    fn bind(binder: &mut Binder) -> Driver<Self> {
+        symbols::bind(binder)
+    }
+
+    fn dotted(version: i32) -> String {
+        format!("{}.{}", version / 1000, version % 1000 / 10)
+    }
+
+    fn runtime_version(&self) -> Option<i32> {
+        runtime::version()
+    }
+
+    fn describe(&self, code: Code) -> Option<String> {
+        let mut text = std::ptr::null();
+        // SAFETY: it leaves the pointer null, or points it at a static string.
+        unsafe {
+            self.error_text.invoke((code, &raw mut text))?;
+            gpushim_abi::text(text)
+        }
+    }
+
+    fn cure(code: Code) -> Option<&'static str> {
+        Some(match code.0 {
+            3 => "a child that was forked after CUDA started cannot use it; start it with exec",
+            34 => "this is the toolkit's stub, for linking only; install NVIDIA's driver",
+            46 => "the GPU is reserved or in use; see its compute mode in nvidia-smi",
+            802 | 919 => "start nvidia-fabricmanager, and wait until it is ready",
+            803 => {
+                "the library and the kernel module must be of one release; reboot after an update"
+            }
+            804 => {
+                "this GPU cannot use a compatibility library; remove cuda-compat or update the driver"
+            }
+            805..=809 => "check the MPS daemon and CUDA_MPS_PIPE_DIRECTORY",
+            999 => "see whether nvidia-smi works, and reload the nvidia_uvm module after a suspend",
+            _ => return None,
+        })
+    }
+
+    fn to_host(context: Context) -> Context {
+        context
+    }
+
+    fn from_host(context: Context) -> Context {
+        context
+    }
+
+    fn architecture(driver: &Driver<Self>, device: Device) -> Result<String> {
+        let [major, minor] = driver.own.capability.map(|id| driver.attribute(device, id));
+        Ok(format!("sm_{}{}", major?, minor?))
+    }
+
+    fn opt_in_shared_memory(driver: &Driver<Self>, device: Device) -> Option<u32> {
+        driver
+            .attribute(device, driver.own.opt_in_shared_memory)
+            .ok()
+    }
+
+    /// The primary context is the one that libcudart and every library built on it use.
+    fn open(driver: &Driver<Self>, device: Device) -> Result<Context> {
+        // SAFETY: it checks the device and writes one handle.
+        unsafe { driver.fetch(&driver.own.context_retain, |context| (context, device)) }
+    }
+
+    unsafe fn copy_on_host(
+        driver: &Driver<Self>,
+        copy: (Address, Address, usize, Stream),
+    ) -> Result {
+        // SAFETY: the caller vouches for the ranges and the stream.
+        unsafe { driver.call(&driver.own.copy_any, copy) }
+    }
+
+    unsafe fn load(driver: &Driver<Self>, image: &[u8]) -> Result<Module> {
+        // SAFETY: the requirements are the same.
+        unsafe { jit::load(driver, image) }
+    }
+
+    unsafe fn function_from_host(_: &Driver<Self>, address: *const c_void) -> Result<Function> {
+        // SAFETY: the requirements are the same.
+        unsafe { runtime::function_from_host(address) }
+    }
+}
