@@ -1,0 +1,118 @@
+//! Stream capture, with the rules that spoil one, and the graphs that it gives.
+
+use super::queues::Work;
+use super::{Answer, Call, Handle};
+use crate::facts::code;
+use std::sync::Arc;
+
+pub type Graph = Arc<[Work]>;
+
+const GLOBAL: i32 = 0;
+const RELAXED: i32 = 2;
+
+pub struct Capture {
+    mode: i32,
+    thread: libc::pid_t,
+    /// `None` once the capture is spoiled.
+    work: Option<Vec<Work>>,
+}
+
+fn this_thread() -> libc::pid_t {
+    // SAFETY: the call has no requirements.
+    unsafe { libc::gettid() }
+}
+
+impl Capture {
+    pub fn record(&mut self, work: Work) -> Answer {
+        let recorded = self.work.as_mut().ok_or(code::CAPTURE_INVALIDATED)?;
+        recorded.push(work);
+        Ok(())
+    }
+
+    /// 1 while it is active, and 2 once it is spoiled.
+    pub fn status(&self) -> i32 {
+        if self.work.is_some() { 1 } else { 2 }
+    }
+}
+
+impl Call {
+    pub(super) fn begin_capture(&mut self, stream: Handle, mode: i32) -> Answer {
+        let (_, stream) = self.stream(stream)?;
+        if stream.is_default {
+            return Err(code::CAPTURE_UNSUPPORTED);
+        }
+        if stream.capture.is_some() {
+            return self.refuse(code::ILLEGAL_STATE, "the stream is already capturing");
+        }
+        stream.capture = Some(Capture {
+            mode,
+            thread: this_thread(),
+            work: Some(Vec::new()),
+        });
+        Ok(())
+    }
+
+    pub(super) fn end_capture(&mut self, stream: Handle) -> Answer<Handle> {
+        let Some(capture) = self.stream(stream)?.1.capture.take() else {
+            return self.refuse(code::ILLEGAL_STATE, "the stream is not capturing");
+        };
+        if capture.mode != RELAXED && capture.thread != this_thread() {
+            return self.refuse(
+                code::CAPTURE_WRONG_THREAD,
+                "another thread began the capture",
+            );
+        }
+        let work = capture.work.ok_or(code::CAPTURE_INVALIDATED)?;
+        self.create(|all| &mut all.graphs, work.into())
+    }
+
+    /// Fails with `code`, and spoils the capture, if `stream` is capturing.
+    pub(super) fn forbid_during_capture(&mut self, stream: Handle, code: i32) -> Answer {
+        let Some(capture) = &mut self.stream(stream)?.1.capture else {
+            return Ok(());
+        };
+        capture.work = None;
+        self.refuse(code, "not allowed on a capturing stream")
+    }
+
+    /// For calls such as allocations, which only a relaxed capture lets through.
+    pub(super) fn forbid_during_strict_capture(&mut self) -> Answer {
+        self.spoil_captures(|_, capture| {
+            capture.mode == GLOBAL || capture.mode != RELAXED && capture.thread == this_thread()
+        })
+    }
+
+    /// Spoils each capture that `affected` picks, given its context, and fails if there was one.
+    pub(super) fn spoil_captures(&mut self, affected: impl Fn(Handle, &Capture) -> bool) -> Answer {
+        let mut spoiled = false;
+        for stream in self.objects().streams.values_mut() {
+            if let Some(capture) = &mut stream.object.capture
+                && affected(stream.owner, capture)
+            {
+                (capture.work, spoiled) = (None, true);
+            }
+        }
+        match spoiled {
+            true => self.refuse(code::CAPTURE_UNSUPPORTED, "not allowed during a capture"),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn instantiate(&mut self, graph: Handle) -> Answer<Handle> {
+        let work = self.own(|all| &mut all.graphs, graph)?.to_vec();
+        self.create(|all| &mut all.executables, work.into())
+    }
+
+    pub(super) fn launch_graph(&mut self, executable: Handle, stream: Handle) -> Answer {
+        let graph = self.own(|all| &mut all.executables, executable)?.clone();
+        self.enqueue(stream, Work::Graph(graph)).map(drop)
+    }
+
+    pub(super) fn destroy_executable(&mut self, executable: Handle) -> Answer {
+        let graph = self.own(|all| &mut all.executables, executable)?.clone();
+        let replays =
+            |work: &Work| matches!(work, Work::Graph(queued) if Arc::ptr_eq(queued, &graph));
+        self.expect_unused("graph", replays);
+        self.destroy(|all| &mut all.executables, executable)
+    }
+}

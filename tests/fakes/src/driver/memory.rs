@@ -1,0 +1,220 @@
+//! Allocations. Device memory is host memory, so that CPU images can compute in it.
+
+use super::queues::Work;
+use super::{Answer, Call, Handle, setup};
+use crate::facts::code;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+/// What new memory holds.
+const FRESH: u8 = 0xcd;
+/// What freed memory holds.
+const FREED: u8 = 0xdd;
+/// Only this much of an allocation is poisoned. When it is freed, touching the rest is a crash.
+const POISONED: usize = 256 << 10;
+/// How many freed allocations keep their addresses from being used again.
+const QUARANTINE: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Device,
+    Pinned,
+    Managed,
+    /// A module's variable, whose bytes the module owns.
+    Global,
+}
+
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub owner: Handle,
+    pub space: Space,
+    pub start: usize,
+    pub bytes: usize,
+}
+
+impl Allocation {
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.start + self.bytes
+    }
+}
+
+#[derive(Default)]
+pub struct Memory {
+    live: BTreeMap<usize, Allocation>,
+    freed: VecDeque<Range<usize>>,
+}
+
+/// New zeroed pages, which take up no memory until they are touched.
+pub fn map(bytes: usize, flags: i32) -> Option<usize> {
+    let (access, flags) = (
+        libc::PROT_READ | libc::PROT_WRITE,
+        flags | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
+    );
+    // SAFETY: a new anonymous mapping disturbs nothing.
+    let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then_some(start as usize)
+}
+
+impl Memory {
+    pub fn containing(&self, address: usize) -> Option<Allocation> {
+        let (_, allocation) = self.live.range(..=address).next_back()?;
+        allocation.range().contains(&address).then_some(*allocation)
+    }
+
+    pub fn was_freed(&self, address: usize) -> bool {
+        self.freed.iter().any(|range| range.contains(&address))
+    }
+
+    pub fn insert(&mut self, allocation: Allocation) {
+        self.live.insert(allocation.start, allocation);
+    }
+
+    pub fn remove(&mut self, start: usize) {
+        let owned = |allocation: &Allocation| allocation.space != Space::Global;
+        let Some(Allocation { bytes, .. }) = self.live.remove(&start).filter(owned) else {
+            return;
+        };
+        self.freed.push_back(start..start + bytes);
+        // SAFETY: both ranges came from `map`, and their owners have given them up.
+        unsafe {
+            std::ptr::write_bytes(start as *mut u8, FREED, bytes.min(POISONED));
+            if bytes > POISONED {
+                let rest = (start + POISONED) as *mut libc::c_void;
+                libc::madvise(rest, bytes - POISONED, libc::MADV_DONTNEED);
+                libc::mprotect(rest, bytes - POISONED, libc::PROT_NONE);
+            }
+            if self.freed.len() > QUARANTINE
+                && let Some(oldest) = self.freed.pop_front()
+            {
+                libc::munmap(oldest.start as *mut libc::c_void, oldest.len());
+            }
+        }
+    }
+
+    pub fn free_all(&mut self, context: Handle) {
+        let owned = self.live.values().filter(|entry| entry.owner == context);
+        for start in Vec::from_iter(owned.map(|entry| entry.start)) {
+            self.remove(start);
+        }
+    }
+
+    fn allocations(&self) -> impl Iterator<Item = &Allocation> {
+        (self.live.values()).filter(|entry| entry.space != Space::Global)
+    }
+
+    pub fn bytes(&self, counts: impl Fn(&Allocation) -> bool) -> u64 {
+        let counted = self.allocations().filter(|entry| counts(entry));
+        counted.map(|entry| entry.bytes as u64).sum()
+    }
+
+    pub fn describe(&self, context: Handle) -> impl Iterator<Item = String> {
+        (self
+            .allocations()
+            .filter(move |entry| entry.owner == context))
+        .map(|entry| format!("{} bytes of {:?} memory", entry.bytes, entry.space))
+    }
+}
+
+/// Where a call says that one end of a copy lies.
+#[derive(Clone, Copy)]
+pub enum End {
+    Host(usize),
+    Device(usize),
+    Either(usize),
+}
+
+impl Call {
+    /// Bytes that are free on the current device, and in all.
+    pub(super) fn memory_info(&mut self) -> Answer<(u64, u64)> {
+        let context = self.context()?;
+        let device = self.living(context)?.device;
+        let objects = &self.state.objects;
+        let used = objects.memory.bytes(|entry| {
+            entry.space == Space::Device && objects.contexts[&entry.owner].device == device
+        });
+        let total = setup().devices[device].memory;
+        Ok((total - used, total))
+    }
+
+    /// `flags` go to `mmap`.
+    pub(super) fn allocate(&mut self, space: Space, bytes: usize, flags: i32) -> Answer<usize> {
+        let (owner, (free, total)) = (self.context()?, self.memory_info()?);
+        self.forbid_during_strict_capture()?;
+        if bytes == 0 {
+            return Err(code::INVALID_VALUE);
+        }
+        if bytes as u64 > if space == Space::Device { free } else { total } {
+            return Err(code::OUT_OF_MEMORY);
+        }
+        let start = map(bytes, libc::MAP_PRIVATE | flags).ok_or(code::OUT_OF_MEMORY)?;
+        // SAFETY: the mapping is new, and at least this long.
+        unsafe { std::ptr::write_bytes(start as *mut u8, FRESH, bytes.min(POISONED)) };
+        self.objects().memory.insert(Allocation {
+            owner,
+            space,
+            start,
+            bytes,
+        });
+        Ok(start)
+    }
+
+    pub(super) fn free(&mut self, start: usize, spaces: &[Space]) -> Answer {
+        let context = self.context()?;
+        self.forbid_during_strict_capture()?;
+        let found = self.objects().memory.containing(start);
+        let fits = |found: &Allocation| found.start == start && spaces.contains(&found.space);
+        let Some(allocation) = found.filter(fits) else {
+            let what = format!("{start:#x} is not an allocation of {spaces:?} memory");
+            return self.refuse(code::INVALID_VALUE, what);
+        };
+        if allocation.owner != context {
+            self.violation("the memory belongs to a context that is not current");
+        }
+        self.expect_unused("memory", |work| work.touches(&allocation.range()));
+        self.objects().memory.remove(start);
+        Ok(())
+    }
+
+    /// The address of `end`, which must have room for `bytes`.
+    fn check(&mut self, end: End, bytes: usize) -> Answer<usize> {
+        let (End::Host(address) | End::Device(address) | End::Either(address)) = end;
+        let memory = &self.objects().memory;
+        let fault = match (memory.containing(address), end) {
+            (Some(found), _) if bytes > found.range().end - address => "runs past its allocation",
+            (Some(found), End::Host(_)) if found.space == Space::Device => "is not the host's",
+            (None, _) if memory.was_freed(address) => "has been freed",
+            (None, End::Device(_)) => "is not the device's",
+            (None, _) if address == 0 => "is null",
+            _ => return Ok(address),
+        };
+        self.refuse(code::INVALID_VALUE, format!("{address:#x} {fault}"))
+    }
+
+    pub(super) fn copy(&mut self, stream: Handle, to: End, from: End, bytes: usize) -> Answer {
+        self.context()?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        let (to, from) = (self.check(to, bytes)?, self.check(from, bytes)?);
+        if to.abs_diff(from) < bytes {
+            return self.refuse(code::INVALID_VALUE, "the two ranges overlap");
+        }
+        self.submit(stream, Work::Copy { to, from, bytes })
+    }
+
+    /// A copy on the default stream that has finished when the call returns.
+    pub(super) fn copy_now(&mut self, to: End, from: End, bytes: usize) -> Answer {
+        self.copy(0, to, from, bytes)?;
+        self.synchronize(0)
+    }
+
+    pub(super) fn fill(&mut self, stream: Handle, to: usize, value: &[u8], count: usize) -> Answer {
+        self.context()?;
+        let to = self.check(End::Device(to), count.saturating_mul(value.len()))?;
+        if !to.is_multiple_of(value.len()) {
+            return self.refuse(code::INVALID_VALUE, "the address is not aligned");
+        }
+        let value = value.to_vec();
+        self.submit(stream, Work::Fill { to, value, count })
+    }
+}

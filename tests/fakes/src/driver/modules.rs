@@ -1,0 +1,213 @@
+//! Modules, their kernels and variables, and launches.
+
+use super::images::{self, Code};
+use super::memory::{Allocation, Space};
+use super::queues::Work;
+use super::{Answer, Call, Handle, is_hip, setup};
+use crate::facts::{self, code};
+use gpushim_cpu::image::{Fault, Shape};
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_void};
+
+pub struct Module {
+    code: Code,
+    pub functions: Vec<Handle>,
+    /// Each variable's address and size, by its symbol.
+    globals: BTreeMap<String, (usize, usize)>,
+    /// The variables of an image that does not run.
+    _storage: Vec<Vec<u64>>,
+}
+
+pub struct Function {
+    module: Handle,
+    pub symbol: CString,
+    pub parameters: Vec<usize>,
+    pub static_shared: u32,
+    /// The most dynamic shared memory that a launch may ask for.
+    pub dynamic_shared: u32,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    function: Handle,
+    shape: Shape,
+    arguments: Vec<Vec<u8>>,
+}
+
+impl Launch {
+    /// The arguments that could be addresses.
+    pub fn pointers(&self) -> impl Iterator<Item = usize> {
+        let words = self.arguments.iter().map(|bytes| bytes[..].try_into());
+        words.flatten().map(usize::from_ne_bytes)
+    }
+}
+
+/// Bytes of shared memory that a block gets without asking, and at most.
+pub fn shared_memory_limits() -> (u32, u32) {
+    let attribute = |number| facts::h100().attributes[&number] as u32;
+    (setup().vendor).pick((attribute(8), attribute(97)), (64 << 10, 64 << 10))
+}
+
+fn c_string(symbol: &str) -> CString {
+    CString::new(symbol).unwrap_or_default()
+}
+
+impl Call {
+    pub(super) fn load_module(&mut self, image: &[u8]) -> Answer<Handle> {
+        let owner = self.context()?;
+        let (code, contents) = images::load(image, self.context_device()?)?;
+        let (mut globals, mut storage) = (BTreeMap::new(), Vec::new());
+        for global in contents.globals {
+            let bytes = global.size;
+            let start = match &code {
+                Code::Cpu(image) => {
+                    image
+                        .global(&c_string(&global.symbol))
+                        .ok_or(code::INVALID_IMAGE)?
+                        .0 as usize
+                }
+                _ => storage.push_mut(vec![0; bytes / 8 + 1]).as_mut_ptr() as usize,
+            };
+            let space = Space::Global;
+            self.objects().memory.insert(Allocation {
+                owner,
+                space,
+                start,
+                bytes,
+            });
+            globals.insert(global.symbol, (start, bytes));
+        }
+        let static_shared = |symbol: &str| match &code {
+            Code::Cpu(image) => image
+                .kernel(&c_string(symbol))
+                .map_or(0, |kernel| kernel.static_shared()),
+            _ => 0,
+        };
+        let kernels = contents.kernels.into_iter();
+        let kernels = Vec::from_iter(kernels.map(|kernel| (static_shared(&kernel.symbol), kernel)));
+        let module = Module {
+            code,
+            functions: Vec::new(),
+            globals,
+            _storage: storage,
+        };
+        let module = self.create(|all| &mut all.modules, module)?;
+        for (static_shared, kernel) in kernels {
+            let function = Function {
+                module,
+                parameters: kernel.parameters.iter().flatten().map(|p| p.size).collect(),
+                symbol: c_string(&kernel.symbol),
+                static_shared,
+                dynamic_shared: shared_memory_limits().0.saturating_sub(static_shared),
+            };
+            let function = self.create(|all| &mut all.functions, function)?;
+            self.module(module)?.functions.push(function);
+        }
+        Ok(module)
+    }
+
+    pub(super) fn module(&mut self, module: Handle) -> Answer<&mut Module> {
+        self.own(|all| &mut all.modules, module)
+    }
+
+    pub(super) fn function(&mut self, function: Handle) -> Answer<&mut Function> {
+        self.own(|all| &mut all.functions, function)
+    }
+
+    pub(super) fn unload_module(&mut self, handle: Handle) -> Answer {
+        let module = self.module(handle)?;
+        let functions = module.functions.clone();
+        let globals = Vec::from_iter(module.globals.values().map(|&(at, bytes)| at..at + bytes));
+        self.forbid_during_strict_capture()?;
+        self.expect_unused("module", |work| {
+            matches!(work, Work::Launch(launch) if functions.contains(&launch.function))
+                || globals.iter().any(|range| work.touches(range))
+        });
+        for function in functions {
+            self.objects().functions.remove(&function);
+        }
+        for global in globals {
+            self.objects().memory.remove(global.start);
+        }
+        self.destroy(|all| &mut all.modules, handle)
+    }
+
+    pub(super) fn find_function(&mut self, module: Handle, symbol: &str) -> Answer<Handle> {
+        for function in self.module(module)?.functions.clone() {
+            if self.function(function)?.symbol.to_bytes() == symbol.as_bytes() {
+                return Ok(function);
+            }
+        }
+        Err(code::NOT_FOUND)
+    }
+
+    pub(super) fn find_global(&mut self, module: Handle, symbol: &str) -> Answer<(usize, usize)> {
+        (self.module(module)?.globals.get(symbol).copied()).ok_or(code::NOT_FOUND)
+    }
+
+    /// # Safety
+    /// `arguments` is null, or points to a pointer to each parameter's bytes.
+    pub(super) unsafe fn launch(
+        &mut self,
+        handle: Handle,
+        shape: Shape,
+        stream: Handle,
+        arguments: *const *const u8,
+    ) -> Answer {
+        let function = self.function(handle)?;
+        let (grid, block) = (shape.grid, shape.block);
+        if grid.contains(&0) && is_hip() && setup().version < 6040 {
+            return Err(code::INVALID_CONFIGURATION);
+        }
+        let within =
+            |sizes: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&sizes[i]));
+        if !within(grid, [i32::MAX as u32, 65535, 65535])
+            || !within(block, [1024, 1024, setup().vendor.pick(64, 1024)])
+            || block.iter().product::<u32>() > 1024
+            || shape.shared_memory > function.dynamic_shared
+            || arguments.is_null() && !function.parameters.is_empty()
+        {
+            return Err(code::INVALID_VALUE);
+        }
+        // SAFETY: the caller vouches for the arguments.
+        let read = |(index, &bytes)| unsafe {
+            std::slice::from_raw_parts(*arguments.add(index), bytes).to_vec()
+        };
+        let launch = Launch {
+            function: handle,
+            shape,
+            arguments: function.parameters.iter().enumerate().map(read).collect(),
+        };
+        self.submit(stream, Work::Launch(launch))
+    }
+
+    /// Runs a kernel, and gives the code of its fault.
+    pub(super) fn execute(&mut self, launch: &Launch) -> Answer {
+        let objects = &mut self.state.objects;
+        let Some(function) = objects.functions.get(&launch.function) else {
+            return self.refuse(code::ILLEGAL_ADDRESS, "a queued kernel's module is gone");
+        };
+        let image = match &objects.modules[&function.object.module].object.code {
+            Code::Cpu(image) => image,
+            Code::Inert => return Ok(()),
+            Code::Traps => return Err(code::LAUNCH_FAILED),
+        };
+        let kernel = image
+            .kernel(&function.object.symbol)
+            .ok_or(code::LAUNCH_FAILED)?;
+        let arguments = launch.arguments.iter().map(|bytes| bytes.as_ptr().cast());
+        let arguments: Vec<*const c_void> = arguments.collect();
+        let blocks = launch.shape.blocks();
+        // SAFETY: the arguments have the kernel's sizes. What it does with them is the launcher's
+        // promise, as on a GPU.
+        unsafe { kernel.run(&launch.shape, &arguments, blocks, &mut objects.workspace) }.map_err(
+            |fault| {
+                if fault.code == Fault::ASSERT {
+                    code::ASSERT
+                } else {
+                    code::LAUNCH_FAILED
+                }
+            },
+        )
+    }
+}
