@@ -64,7 +64,7 @@ impl Direction {
     pub const DOWNLOAD: Direction = Direction(1);
     /// Within the device.
     pub const DEVICE: Direction = Direction(2);
-    /// From pinned memory to pinned memory.
+    /// From the host to the host; at least one side is pinned.
     pub const HOST: Direction = Direction(3);
 }
 
