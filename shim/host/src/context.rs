@@ -1,0 +1,178 @@
+//! An open device as the plugin sees it: when it may be called, and what has ruined it.
+
+use crate::guard::Entered;
+use crate::process::{self, Generation};
+use crate::table::{Handle, call};
+use crate::{Backend, DeviceInfo, Error, ErrorKind, Result};
+use gpushim_abi as abi;
+use parking_lot::{Mutex, RwLock};
+use std::sync::{Arc, OnceLock};
+
+/// Frees something. It runs with the context current.
+pub(crate) type Cleanup = Box<dyn FnOnce(&Context) -> Result<()> + Send + Sync>;
+
+/// Everything made on a device holds its context, so the device closes last.
+pub(crate) struct Context {
+    pub backend: Backend,
+    pub info: &'static DeviceInfo,
+    pub handle: Handle,
+    opened_in: Generation,
+    fault: OnceLock<Error>,
+    /// Captures in progress. Freeing can synchronise the device, which would spoil them.
+    captures: RwLock<usize>,
+    deferred: Mutex<Vec<Cleanup>>,
+}
+
+impl Context {
+    pub fn open(backend: Backend, info: &'static DeviceInfo) -> Result<Arc<Self>> {
+        // SAFETY: `info` describes a device of this back end, which has started.
+        let open = |out| unsafe { call!(backend.table(), device_open(info.ordinal, out)) };
+        Ok(Arc::new(Self {
+            backend,
+            info,
+            handle: Handle::create(open)?,
+            opened_in: Generation::now(),
+            fault: OnceLock::new(),
+            captures: RwLock::new(0),
+            deferred: Mutex::default(),
+        }))
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &abi::Plugin {
+        self.backend.table().entries()
+    }
+
+    pub fn name(&self) -> &str {
+        self.backend.name()
+    }
+
+    /// Reads a failure, and keeps the first that ruins the device.
+    ///
+    /// # Safety
+    /// `status` is what an entry has just returned.
+    #[cold]
+    pub unsafe fn failure(&self, status: abi::Status) -> Error {
+        // SAFETY: passed on from the caller.
+        let error = unsafe { self.backend.table().failure(status) };
+        if error.is_fatal() {
+            self.ruin(error)
+        } else {
+            error
+        }
+    }
+
+    /// Refuses all later work, and gives the first cause.
+    pub fn ruin(&self, cause: Error) -> Error {
+        self.fault.get_or_init(|| cause.into_fatal()).clone()
+    }
+
+    #[inline]
+    pub fn health(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
+    }
+
+    #[inline]
+    pub fn is_forked(&self) -> bool {
+        self.opened_in.is_past()
+    }
+
+    /// Whether this thread may call the driver at all.
+    #[inline]
+    pub fn check_callable(&self) -> Result<()> {
+        if self.is_forked() {
+            return Err(forked(self.backend));
+        }
+        if process::in_callback() {
+            return Err(called_from_callback());
+        }
+        Ok(())
+    }
+
+    /// Makes the context current for new work.
+    #[inline]
+    pub fn enter(&self) -> Result<Entered<'_>> {
+        self.check_callable()?;
+        self.health()?;
+        Entered::new(self)
+    }
+
+    /// Makes the context current for waiting or freeing, which must go on after a fault.
+    pub fn enter_to_finish(&self) -> Result<Entered<'_>> {
+        self.check_callable()?;
+        Entered::new(self).or_else(|_| Entered::new(self))
+    }
+
+    /// Runs a `Drop`'s clean-up as soon as the driver may be called.
+    pub fn dispose(
+        self: &Arc<Self>,
+        cleanup: impl FnOnce(&Context) -> Result<()> + Send + Sync + 'static,
+    ) {
+        if self.is_forked() {
+            return std::mem::forget(cleanup);
+        }
+        let context = self.clone();
+        process::outside_callback(move || context.clean_up(Box::new(cleanup)));
+    }
+
+    fn clean_up(&self, cleanup: Cleanup) {
+        let captures = self.captures.read_recursive();
+        if *captures > 0 {
+            return self.deferred.lock().push(cleanup);
+        }
+        report(match self.enter_to_finish() {
+            Ok(_entered) => cleanup(self),
+            Err(error) => {
+                // What it owns may still be in use.
+                std::mem::forget(cleanup);
+                Err(error)
+            }
+        });
+    }
+
+    /// Holds clean-ups back until the matching [`Context::end_capture`].
+    pub fn begin_capture(&self) {
+        *self.captures.write() += 1;
+    }
+
+    pub fn end_capture(&self) {
+        *self.captures.write() -= 1;
+        let deferred = std::mem::take(&mut *self.deferred.lock());
+        deferred.into_iter().for_each(|job| self.clean_up(job));
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if self.is_forked() || self.entries().device_close.is_none() {
+            return;
+        }
+        let (table, ordinal, handle) = (self.backend.table(), self.info.ordinal, self.handle);
+        // SAFETY: all that was made on the device held this context, so it is gone.
+        let close = move || unsafe { call!(table, device_close(ordinal, handle.raw())) };
+        process::outside_callback(move || report(close()));
+    }
+}
+
+/// Logs a failure that has no caller to go to. A fatal one is kept for the next call instead.
+pub(crate) fn report(outcome: Result<()>) {
+    if let Err(error) = outcome
+        && error.kind() != ErrorKind::ShutDown
+        && !error.is_fatal()
+    {
+        tracing::warn!(%error, "clean-up failed");
+    }
+}
+
+#[cold]
+pub(crate) fn forked(backend: Backend) -> Error {
+    let message = "this was started before `fork`, and the child cannot use it; \
+        fork first, or start a new program";
+    Error::new(ErrorKind::Forked, message).on(backend.name())
+}
+
+#[cold]
+pub(crate) fn called_from_callback() -> Error {
+    let message = "a stream's callback cannot use a device; hand the work to another thread";
+    Error::new(ErrorKind::InvalidState, message)
+}

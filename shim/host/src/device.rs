@@ -1,0 +1,150 @@
+//! An open device.
+
+use crate::context::Context;
+use crate::memory::{Blocks, Staging};
+use crate::module::Modules;
+use crate::table::call;
+use crate::{Backend, DeviceInfo, Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::sync::{Arc, Weak};
+
+/// A GPU, or the CPU. Clones are cheap, and the device stays open while anything made on it lives.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub context: Arc<Context>,
+    pub blocks: Blocks,
+    pub staging: Staging,
+    pub modules: Modules,
+    /// The devices whose memory this one's kernels may use.
+    peers: Mutex<Vec<Weak<Context>>>,
+}
+
+pub(crate) struct WeakDevice(Weak<Shared>);
+
+impl WeakDevice {
+    pub fn upgrade(&self) -> Option<Device> {
+        let device = self.0.upgrade().map(Device);
+        device.filter(|device| !device.context().is_forked())
+    }
+}
+
+/// How much of a device's memory is free.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// Bytes that the driver could still allocate. What the pool keeps idle is not among them.
+    pub free: u64,
+    /// Bytes in all.
+    pub total: u64,
+}
+
+impl Device {
+    pub(crate) fn open(backend: Backend, info: &'static DeviceInfo) -> Result<Self> {
+        let context = Context::open(backend, info)?;
+        Ok(Self(Arc::new(Shared {
+            blocks: Blocks::new(&context),
+            staging: Staging::new(&context),
+            modules: Modules::new(),
+            peers: Mutex::default(),
+            context,
+        })))
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakDevice {
+        WeakDevice(Arc::downgrade(&self.0))
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.0.context
+    }
+
+    /// Its selector, such as `cuda:0`.
+    pub fn id(&self) -> &str {
+        &self.info().id
+    }
+
+    /// Its name, architecture and limits.
+    #[inline]
+    pub fn info(&self) -> &DeviceInfo {
+        self.context().info
+    }
+
+    /// The back end that drives it.
+    pub fn backend(&self) -> Backend {
+        self.context().backend
+    }
+
+    /// The error that ruined the device, if one has. It does not wait for queued work.
+    ///
+    /// After a kernel faults, a GPU needs a new process. The CPU works again once everything that
+    /// was made on it has been dropped.
+    pub fn health(&self) -> Result<()> {
+        self.context().check_callable()?;
+        // Any call brings news of a fault that nobody has waited for yet.
+        _ = self.memory_info();
+        self.context().health()
+    }
+
+    /// How much memory is free.
+    pub fn memory_info(&self) -> Result<MemoryInfo> {
+        let (mut free, mut total) = (0, 0);
+        let _entered = self.context().enter()?;
+        // SAFETY: the context is current.
+        unsafe { call!(self.context(), memory_info(&mut free, &mut total)) }?;
+        Ok(MemoryInfo { free, total })
+    }
+
+    /// Whether [`Device::enable_peer_access`] can work. Copies work between any two devices.
+    pub fn can_access_peer(&self, peer: &Device) -> Result<bool> {
+        let context = self.context();
+        context.check_callable()?;
+        let mut can = self == peer;
+        if !can && self.backend() == peer.backend() && context.entries().device_can_reach.is_some()
+        {
+            let (ours, theirs) = (self.info().ordinal, peer.info().ordinal);
+            // SAFETY: both are devices of this back end.
+            unsafe { call!(context, device_can_reach(ours, theirs, &mut can)) }?;
+        }
+        Ok(can)
+    }
+
+    /// Lets this device's kernels take `peer`'s buffers as arguments, and speeds up copies.
+    pub fn enable_peer_access(&self, peer: &Device) -> Result<()> {
+        if !self.can_access_peer(peer)? {
+            let message = format!("{} cannot reach the memory of {}", self.id(), peer.id());
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        peer.context().check_callable()?;
+        if self != peer && !self.reaches(peer) {
+            let (context, theirs) = (self.context(), peer.context());
+            let _entered = context.enter()?;
+            // SAFETY: the context is current, and the peer is open on the same back end.
+            unsafe { call!(context, context_enable_peer(theirs.handle.raw())) }?;
+            self.0.peers.lock().push(Arc::downgrade(theirs));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn reaches(&self, peer: &Device) -> bool {
+        let theirs = Arc::as_ptr(peer.context());
+        self.0.peers.lock().iter().any(|p| p.as_ptr() == theirs)
+    }
+}
+
+impl PartialEq for Device {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Device").field(&self.id()).finish()
+    }
+}

@@ -1,0 +1,155 @@
+//! Recording work once, and replaying it for the cost of one launch.
+
+use crate::context::report;
+use crate::order::{Access, Resource, Retained, Timeline};
+use crate::table::{Handle, call};
+use crate::{Device, Error, Result, Stream};
+use gpushim_abi::Space;
+use std::sync::Arc;
+
+/// Recorded launches, copies and fills. It keeps their buffers and modules alive.
+///
+/// ```
+/// let device = gpushim::Device::best()?;
+/// let stream = device.stream()?;
+/// let mut counts = stream.upload(&[1, 2, 3])?;
+/// let reset = device.capture(|recording| recording.fill(&mut counts, 7))?;
+/// assert_eq!(stream.download(&counts)?, [1, 2, 3]);
+/// stream.replay(&reset)?;
+/// assert_eq!(stream.download(&counts)?, [7, 7, 7]);
+/// # Ok::<(), gpushim::Error>(())
+/// ```
+pub struct Graph {
+    uses: Arc<[Retained]>,
+    resource: Arc<Resource>,
+    handle: Handle,
+}
+
+/// A capture in progress, for where [`Device::capture`]'s closure does not fit. Dropping it
+/// discards what was recorded.
+#[derive(Debug)]
+pub struct Capture {
+    stream: Stream,
+    ended: bool,
+}
+
+impl Device {
+    /// Records what `record` queues on the stream that it is given. None of it runs now.
+    ///
+    /// That stream takes launches, fills, copies between buffers, and other libraries' calls. It
+    /// refuses what involves the host: waiting, events, callbacks and copies of plain slices.
+    pub fn capture(&self, record: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        let capture = self.begin_capture()?;
+        record(capture.stream())?;
+        capture.finish()
+    }
+
+    /// Starts a capture; see [`Device::capture`].
+    pub fn begin_capture(&self) -> Result<Capture> {
+        let context = self.context();
+        let _entered = context.enter()?;
+        // A stream of its own, so that no other thread ever records an event on it.
+        let stream = Stream {
+            timeline: Timeline::for_capture(context)?,
+            device: self.clone(),
+        };
+        context.begin_capture();
+        // SAFETY: the context is current, and the stream is new.
+        unsafe { call!(context, capture_begin(stream.as_raw())) }
+            .inspect_err(|_| context.end_capture())?;
+        Ok(Capture {
+            stream,
+            ended: false,
+        })
+    }
+}
+
+impl Capture {
+    /// The stream that records.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// Ends the capture.
+    pub fn finish(mut self) -> Result<Graph> {
+        let device = &self.stream.device;
+        let context = device.context();
+        let _entered = context.enter_to_finish()?;
+        self.ended = true;
+        // SAFETY: the context is current, and the stream is capturing.
+        let end = |out| unsafe { call!(context, capture_end(self.stream.as_raw(), out)) };
+        let handle = Handle::create(end);
+        context.end_capture();
+        let handle = handle?;
+
+        // Each resource once, with its strongest access.
+        let mut uses = self.stream.timeline.take_captured();
+        uses.sort_by_key(|(resource, access)| (Arc::as_ptr(resource), std::cmp::Reverse(*access)));
+        uses.dedup_by_key(|(resource, _)| Arc::as_ptr(resource));
+        let uses: Arc<[Retained]> = uses.into();
+        let retained = uses.clone();
+        let resource = Arc::new(Resource::with_cleanup(
+            device,
+            Space::DEVICE,
+            move |context| {
+                let _retained = retained;
+                // SAFETY: the context is current, and the graph's replays have finished.
+                unsafe { call!(context, graph_destroy(handle.raw())) }
+            },
+        ));
+        Ok(Graph {
+            uses,
+            resource,
+            handle,
+        })
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        let timeline = self.stream.timeline.clone();
+        if self.ended || timeline.context.is_forked() {
+            return;
+        }
+        crate::process::outside_callback(move || {
+            let (context, stream) = (&timeline.context, timeline.handle.raw());
+            // SAFETY: the context is current, the stream is capturing, and the graph never ran.
+            report(context.enter_to_finish().and_then(|_entered| unsafe {
+                let graph = Handle::create(|out| call!(context, capture_end(stream, out)))?;
+                call!(context, graph_destroy(graph.raw()))
+            }));
+            context.end_capture();
+        });
+    }
+}
+
+impl Stream {
+    /// Queues a graph's work, ordered like any other use of its buffers.
+    pub fn replay(&self, graph: &Graph) -> Result<()> {
+        self.timeline.refuse_in_capture("replay another")?;
+        if graph.resource.device != self.device {
+            let (theirs, ours) = (graph.resource.device.id(), self.device.id());
+            let message = format!("a graph of {theirs} cannot run on a stream of {ours}");
+            return Err(Error::invalid(message));
+        }
+        let uses = graph
+            .uses
+            .iter()
+            .map(|(resource, access)| resource.used(*access));
+        // As a write, since drivers take one launch of a graph at a time.
+        let uses = uses.chain([graph.resource.used(Access::Write)]);
+        // SAFETY: the context is current, and the graph holds all that its work uses.
+        self.timeline.submit(uses, |stream| unsafe {
+            call!(
+                self.timeline.context,
+                graph_launch(stream.raw(), graph.handle.raw())
+            )
+        })
+    }
+}
+
+impl std::fmt::Debug for Graph {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Graph({})", self.resource.device.id())
+    }
+}

@@ -1,0 +1,114 @@
+//! Making a device current on a thread, and putting back what was there.
+
+use crate::context::{Context, report};
+use crate::table::{Handle, call};
+use crate::{Device, Result, process};
+use std::marker::PhantomData;
+
+/// Keeps a device current on this thread. Dropping it restores exactly what was current before.
+///
+/// gpushim guards its own calls, so this is for calling other GPU libraries, and for saving two
+/// context switches a call in a hot loop.
+///
+/// ```
+/// let device = gpushim::Device::best()?;
+/// let guard = device.activate()?;
+/// // cuBLAS, say, now finds the device's context.
+/// drop(guard);
+/// # Ok::<(), gpushim::Error>(())
+/// ```
+///
+/// It stays on its thread:
+///
+/// ```compile_fail,E0277
+/// let guard = gpushim::Device::cpu().unwrap().activate().unwrap();
+/// std::thread::spawn(move || drop(guard));
+/// ```
+#[must_use = "the device is current only while the guard lives"]
+#[derive(Debug)]
+pub struct Guard {
+    device: Device,
+    found: Handle,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl Device {
+    /// Makes this device current on this thread until the guard drops. Guards nest.
+    pub fn activate(&self) -> Result<Guard> {
+        let context = self.context();
+        context.check_callable()?;
+        context.health()?;
+        Ok(Guard {
+            found: switch(context, context.handle)?,
+            device: self.clone(),
+            this_thread: PhantomData,
+        })
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let context = self.device.context();
+        // Even if this guard switched nothing, code under it may have.
+        if !context.is_forked() && !process::in_callback() {
+            restore(|| switch(context, self.found).map(drop));
+        }
+    }
+}
+
+/// The guard around the host's own calls, under which no foreign code runs.
+pub(crate) struct Entered<'a> {
+    context: &'a Context,
+    found: Handle,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl<'a> Entered<'a> {
+    #[inline]
+    pub fn new(context: &'a Context) -> Result<Self> {
+        Ok(Self {
+            found: switch(context, context.handle)?,
+            context,
+            this_thread: PhantomData,
+        })
+    }
+}
+
+impl Drop for Entered<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.found != self.context.handle {
+            restore(|| set(self.context, self.found));
+        }
+    }
+}
+
+/// Makes `wanted` current unless it is already, and gives what was.
+#[inline]
+fn switch(context: &Context, wanted: Handle) -> Result<Handle> {
+    let Some(current) = context.entries().context_current else {
+        return Ok(wanted);
+    };
+    let mut found = std::ptr::null_mut();
+    // SAFETY: the back end has started, and the status is fresh.
+    unsafe {
+        let status = current(&mut found);
+        if !status.is_null() {
+            return Err(context.failure(status));
+        }
+    }
+    if found != wanted.raw() {
+        set(context, wanted)?;
+    }
+    Ok(Handle::new(found))
+}
+
+fn set(context: &Context, wanted: Handle) -> Result<()> {
+    // SAFETY: the handle came from `device_open` or `context_current`.
+    unsafe { call!(context, context_set(wanted.raw())) }
+}
+
+/// Another library would run on the wrong device if this failed, so it gets a second try.
+fn restore(attempt: impl Fn() -> Result<()>) {
+    report(attempt().or_else(|_| attempt()));
+}

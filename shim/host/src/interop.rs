@@ -1,0 +1,132 @@
+//! Lending raw handles to other GPU libraries, and borrowing theirs.
+
+use crate::memory::byte_size;
+use crate::order::{Access, Resource, Timeline};
+use crate::table::Handle;
+use crate::{Args, Buffer, Device, Error, Result, Stream};
+use bytemuck::Pod;
+use gpushim_abi::Space;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+impl Device {
+    /// On CUDA, the device's primary `CUcontext`, which the runtime API and the frameworks use
+    /// too. On other back ends it only identifies the device.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.context().handle.raw()
+    }
+
+    /// Queues work on another library's `CUstream` or `hipStream_t`, which stays that library's.
+    /// Null is the default stream. Dropping the result waits for the stream's work.
+    ///
+    /// # Safety
+    /// `raw` is a stream of this device that outlives the result, and is not capturing.
+    pub unsafe fn borrow_stream(&self, raw: *mut c_void) -> Stream {
+        Stream {
+            timeline: Timeline::borrow(self.context(), Handle::new(raw)),
+            device: self.clone(),
+        }
+    }
+}
+
+impl Stream {
+    /// Its `CUstream` or `hipStream_t`. To queue work on buffers, use [`Stream::with_raw`].
+    pub fn as_raw(&self) -> *mut c_void {
+        self.timeline.handle.raw()
+    }
+
+    /// Lets another library queue work on this stream, ordered as a launch with `buffers` would be.
+    ///
+    /// `queue` gets the raw stream, and runs with the device current.
+    ///
+    /// ```
+    /// let stream = gpushim::Device::best()?.stream()?;
+    /// let (x, mut y) = (stream.zeros::<f32>(64)?, stream.zeros::<f32>(64)?);
+    /// let (x_address, y_address) = (x.address(), y.address());
+    /// stream.with_raw((&x, &mut y), |raw| {
+    ///     // cublasSetStream(handle, raw); cublasSaxpy(handle, 64, &a, x_address, 1, y_address, 1);
+    /// })?;
+    /// # Ok::<(), gpushim::Error>(())
+    /// ```
+    pub fn with_raw<R>(
+        &self,
+        buffers: impl Args,
+        queue: impl FnOnce(*mut c_void) -> R,
+    ) -> Result<R> {
+        let _active = self.device.activate()?;
+        buffers.with(|arguments| {
+            let uses = arguments.iter().filter_map(|argument| argument.used);
+            uses.clone()
+                .try_for_each(|used| self.check_reachable(used.resource))?;
+            // `queue` runs unlocked, since it may call back. Another thread may end the epoch
+            // meanwhile, so the uses are recorded on both sides of it.
+            self.timeline.submit(uses.clone(), |_| Ok(()))?;
+            let result = queue(self.as_raw());
+            self.timeline.submit(uses, |_| Ok(result))
+        })
+    }
+
+    /// Uses `len` elements of another library's device memory as a buffer, without freeing them.
+    ///
+    /// All that this stream has queued counts as writing it. `owner` is dropped once the buffer
+    /// has gone and its work has finished, which dropping the buffer waits for.
+    ///
+    /// # Safety
+    /// The memory is of this device, and valid until `owner` drops. The other library's work on
+    /// it is finished or queued on this stream, now and whenever the buffer is used.
+    pub unsafe fn adopt<T: Pod>(
+        &self,
+        address: u64,
+        len: usize,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Buffer<T>> {
+        if address.checked_add(byte_size::<T>(len)? as u64).is_none() || (address == 0 && len > 0) {
+            return Err(Error::invalid(format!(
+                "{len} elements cannot lie at {address:#x}"
+            )));
+        }
+        let resource = Arc::new(Resource::with_cleanup(
+            &self.device,
+            Space::DEVICE,
+            move |_| {
+                drop(owner);
+                Ok(())
+            },
+        ));
+        self.timeline
+            .submit([resource.used(Access::Write)].into_iter(), |_| Ok(()))?;
+        Ok(Buffer::new(resource, address, len))
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl Error {
+    /// Checks a `CUresult` that `call` returned.
+    pub fn check_cuda_driver(call: &str, code: i32) -> Result<()> {
+        Self::of_foreign("cuda", call, gpushim_cuda::driver_error(code))
+    }
+
+    /// Checks a `cudaError_t` that `call` returned.
+    pub fn check_cuda_runtime(call: &str, code: i32) -> Result<()> {
+        Self::of_foreign("cuda", call, gpushim_cuda::runtime_error(code))
+    }
+}
+
+#[cfg(feature = "hip")]
+impl Error {
+    /// Checks a `hipError_t` that `call` returned.
+    pub fn check_hip(call: &str, code: i32) -> Result<()> {
+        Self::of_foreign("hip", call, gpushim_hip::error(code))
+    }
+}
+
+#[cfg(any(feature = "cuda", feature = "hip"))]
+impl Error {
+    fn of_foreign(backend: &str, call: &str, cause: Option<gpushim_abi::Error>) -> Result<()> {
+        let Some(mut cause) = cause else {
+            return Ok(());
+        };
+        cause.call = Some(call.into());
+        Err(Self::of_plugin(backend, cause))
+    }
+}

@@ -1,0 +1,146 @@
+//! What a kernel can be given.
+
+use crate::order::{Access, Use};
+use crate::{Buffer, Slice, SliceMut};
+use bytemuck::NoUninit;
+
+/// One argument with its type erased, for launches that are put together at run time.
+///
+/// ```
+/// # use gpushim::Argument;
+/// # let stream = gpushim::Device::cpu()?.stream()?;
+/// let (n, x, mut y) = (4_i32, stream.zeros::<f32>(4)?, stream.zeros::<f32>(4)?);
+/// let args = vec![Argument::value(&n), Argument::reads(&x), Argument::writes(&mut y)];
+/// // unsafe { stream.launch(&kernel, grid, &args[..]) }
+/// # Ok::<(), gpushim::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Argument<'a> {
+    value: Value<'a>,
+    pub(crate) used: Option<Use<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Value<'a> {
+    Bytes(&'a [u8]),
+    Address(u64),
+    /// Orders the launch, and is no parameter.
+    Absent,
+}
+
+impl<'a> Argument<'a> {
+    /// A scalar or struct.
+    #[inline]
+    pub fn value<T: NoUninit>(value: &'a T) -> Self {
+        Self::raw(bytemuck::bytes_of(value))
+    }
+
+    /// A scalar or struct, as its bytes.
+    #[inline]
+    pub fn raw(bytes: &'a [u8]) -> Self {
+        Self {
+            value: Value::Bytes(bytes),
+            used: None,
+        }
+    }
+
+    /// A pointer to memory that the kernel only reads.
+    #[inline]
+    pub fn reads<T: 'a>(memory: impl Into<Slice<'a, T>>) -> Self {
+        let memory = memory.into();
+        Self {
+            value: Value::Address(memory.address),
+            used: Some(memory.reading()),
+        }
+    }
+
+    /// A pointer to memory that the kernel writes, and may read.
+    #[inline]
+    pub fn writes<T: 'a>(memory: impl Into<SliceMut<'a, T>>) -> Self {
+        Self::writing(memory.into().0)
+    }
+
+    #[inline]
+    fn writing<T>(memory: Slice<'a, T>) -> Self {
+        let used = Some(memory.resource.used(Access::Write));
+        Self {
+            value: Value::Address(memory.address),
+            used,
+        }
+    }
+
+    /// Only names the memory, without passing it; see [`Indirect`].
+    #[inline]
+    #[must_use]
+    pub fn indirect(self) -> Self {
+        Self {
+            value: Value::Absent,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(super) fn bytes(&self) -> Option<&[u8]> {
+        match &self.value {
+            Value::Bytes(bytes) => Some(bytes),
+            Value::Address(address) => Some(bytemuck::bytes_of(address)),
+            Value::Absent => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Argument<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+/// Passes a `#[repr(C)]` struct by value. Its padding must be spelled out as fields.
+#[derive(Clone, Copy, Debug)]
+pub struct ByValue<T>(pub T);
+
+/// Names a buffer that the kernel reaches through a pointer in a struct or in memory, so that the
+/// launch is ordered with it. It is no parameter: `Indirect(&buffer)`, `Indirect(&mut buffer)`.
+#[derive(Debug)]
+pub struct Indirect<B>(pub B);
+
+/// Something that a kernel can be given.
+pub trait Arg {
+    /// Its erased form.
+    fn argument(&self) -> Argument<'_>;
+}
+
+macro_rules! arg {
+    ($this:ident => $argument:expr, for $([$($generics:tt)*] $type:ty),*) => {$(
+        impl<$($generics)*> Arg for $type {
+            #[inline]
+            fn argument(&self) -> Argument<'_> {
+                let $this = self;
+                $argument
+            }
+        }
+    )*};
+}
+arg!(value => Argument::value(value), for [] i8, [] i16, [] i32, [] i64, [] isize, [] bool);
+arg!(value => Argument::value(value), for [] u8, [] u16, [] u32, [] u64, [] usize, [] f32, [] f64);
+#[cfg(feature = "half")]
+arg!(value => Argument::value(value), for [] half::f16, [] half::bf16);
+arg!(value => Argument::value(&value.0), for [T: NoUninit] ByValue<T>);
+arg!(memory => Argument::reads(*memory), for [T] &Buffer<T>, [T] Slice<'_, T>);
+arg!(memory => Argument::writing(Slice::from(&**memory)), for [T] &mut Buffer<T>);
+arg!(memory => Argument::writing(memory.0), for [T] SliceMut<'_, T>, [T] &mut SliceMut<'_, T>);
+arg!(memory => memory.0.argument().indirect(), for [B: Arg] Indirect<B>);
+arg!(argument => *argument, for [] Argument<'_>);
+
+/// A kernel's arguments: a tuple of up to 24 [`Arg`]s, or a slice of [`Argument`]s.
+pub trait Args {
+    /// Lends them in their erased form.
+    fn with<R>(&self, lend: impl FnOnce(&[Argument<'_>]) -> R) -> R;
+}
+
+impl Args for &[Argument<'_>] {
+    #[inline]
+    fn with<R>(&self, lend: impl FnOnce(&[Argument<'_>]) -> R) -> R {
+        lend(self)
+    }
+}

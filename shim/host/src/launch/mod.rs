@@ -1,0 +1,145 @@
+//! Launching kernels.
+
+mod arguments;
+mod grid;
+mod typed;
+
+pub use arguments::{Arg, Args, Argument, ByValue, Indirect};
+pub use grid::{Extent, Grid};
+pub use typed::{Fits, Opaque, Passes};
+
+use crate::module::Function;
+use crate::order::{Access, Resource};
+use crate::table::call;
+use crate::{Error, Kernel, Result, Stream};
+use gpushim_abi as abi;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+/// Launches with no more arguments than this do not touch the heap.
+const INLINE_ARGUMENTS: usize = 32;
+
+impl Stream {
+    /// Queues a kernel.
+    ///
+    /// `args` is a tuple of scalars, `&buffer` for what the kernel reads, `&mut buffer` for what
+    /// it writes, slices of those, [`ByValue`] structs and [`Indirect`] buffers; or a slice of
+    /// [`Argument`]s, if they are known only at run time. Their number and sizes are checked
+    /// wherever the image or the driver gives the kernel's signature.
+    ///
+    /// # Safety
+    /// A kernel is foreign code, and on the CPU it shares the program's memory. The arguments must
+    /// have the types that it declares. It must stay within the buffers that `args` names, write
+    /// only those that are passed mutably, and not race with itself or, over its module's
+    /// variables, with launches on other streams.
+    #[inline]
+    pub unsafe fn launch<Parameters>(
+        &self,
+        kernel: &Kernel<Parameters>,
+        grid: Grid,
+        args: impl Fits<Parameters>,
+    ) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        args.with(|arguments| unsafe { self.launch_function(&kernel.function, &grid, arguments) })
+    }
+
+    /// # Safety
+    /// As for [`Stream::launch`].
+    unsafe fn launch_function(
+        &self,
+        function: &Function,
+        grid: &Grid,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        let mut inline = [const { MaybeUninit::uninit() }; 2 * INLINE_ARGUMENTS];
+        let mut spilled = Vec::new();
+        let room = match inline.get_mut(..2 * arguments.len()) {
+            Some(room) => room,
+            None => {
+                spilled.reserve(2 * arguments.len());
+                spilled.spare_capacity_mut()
+            }
+        };
+        let (values, sizes) = room.split_at_mut(arguments.len());
+        let expected = function.info.parameter_sizes.as_deref();
+        let (mut count, mut matches) = (0, true);
+        for argument in arguments {
+            if let Some(used) = argument.used {
+                self.check_reachable(used.resource)?;
+            }
+            if let Some(bytes) = argument.bytes() {
+                matches &= expected.is_none_or(|sizes| sizes.get(count) == Some(&bytes.len()));
+                values[count].write(bytes.as_ptr().cast::<c_void>());
+                sizes[count].write(std::ptr::without_provenance(bytes.len()));
+                count += 1;
+            }
+        }
+        if let Some(expected) = expected.filter(|sizes| !matches || sizes.len() != count) {
+            return Err(wrong_arguments(function, expected, arguments));
+        }
+        if function.module.device != self.device {
+            return Err(self.wrong_device(function));
+        }
+        let Some((blocks, threads)) = grid.check(function)? else {
+            return Ok(());
+        };
+        let launch = abi::Launch {
+            grid: blocks,
+            block: threads,
+            shared_memory: grid.shared_memory,
+            argument_count: count as u32,
+            arguments: values.as_ptr().cast(),
+            argument_sizes: sizes.as_ptr().cast(),
+        };
+        let uses = arguments.iter().filter_map(|argument| argument.used);
+        let uses = uses.chain([function.module.used(Access::Read)]);
+        // SAFETY: the context is current, the first `count` values and sizes are written, and the
+        // caller vouches for the kernel.
+        self.timeline.submit(uses, |stream| unsafe {
+            call!(
+                self.timeline.context,
+                launch(stream.raw(), function.handle.raw(), &launch)
+            )
+        })
+    }
+
+    #[inline]
+    pub(crate) fn check_reachable(&self, resource: &Resource) -> Result<()> {
+        if self.owns(resource) || self.device.reaches(&resource.device) {
+            return Ok(());
+        }
+        self.check_own(resource)
+    }
+
+    #[cold]
+    fn wrong_device(&self, function: &Function) -> Error {
+        let (name, theirs) = (&function.info.name, function.module.device.id());
+        let ours = self.device.id();
+        let message = format!("`{name}` is loaded on {theirs}, and this stream runs on {ours}");
+        let forked = function.module.device.context().check_callable();
+        forked.err().unwrap_or_else(|| Error::invalid(message))
+    }
+}
+
+#[cold]
+fn wrong_arguments(function: &Function, expected: &[usize], arguments: &[Argument<'_>]) -> Error {
+    let name = &function.info.name;
+    let given: Vec<_> = arguments
+        .iter()
+        .filter_map(|a| Some(a.bytes()?.len()))
+        .collect();
+    let differing = std::iter::zip(expected, &given).position(|(want, got)| want != got);
+    Error::invalid(match differing.filter(|_| expected.len() == given.len()) {
+        Some(at) => format!(
+            "argument {} of `{name}` has {} bytes, and the kernel takes {}",
+            at + 1,
+            given[at],
+            expected[at]
+        ),
+        None => format!(
+            "`{name}` takes {} arguments, and got {}",
+            expected.len(),
+            given.len()
+        ),
+    })
+}

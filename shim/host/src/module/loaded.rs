@@ -1,0 +1,163 @@
+//! Images in the driver, shared by the hash of their content.
+
+use super::{Function, c_name};
+use crate::order::{Access, Resource};
+use crate::table::{Handle, call};
+use crate::{Device, Result};
+use dashmap::DashMap;
+use gpushim_abi::{self as abi, Space};
+use std::ffi::{c_char, c_void};
+use std::sync::{Arc, Weak};
+
+/// The default would ask the system for its number of cores, which slows the start.
+const SHARDS: usize = 4;
+
+/// A device's loaded images.
+pub(crate) struct Modules(DashMap<blake3::Hash, Weak<Loaded>>);
+
+impl Modules {
+    pub fn new() -> Self {
+        Self(DashMap::with_shard_amount(SHARDS))
+    }
+}
+
+pub(crate) struct Loaded {
+    pub resource: Arc<Resource>,
+    pub handle: Handle,
+    hash: blake3::Hash,
+    functions: DashMap<String, Arc<Function>>,
+}
+
+/// What to load: a finished image, or parts for the driver to link.
+#[derive(Clone, Copy)]
+pub(super) enum Code<'a> {
+    Image(&'a [u8]),
+    #[cfg_attr(not(feature = "compile"), expect(dead_code))]
+    Parts(&'a [&'a [u8]]),
+}
+
+impl Code<'_> {
+    fn parts(&self) -> &[&[u8]] {
+        match self {
+            Self::Image(image) => std::slice::from_ref(image),
+            Self::Parts(parts) => parts,
+        }
+    }
+
+    fn hash(&self) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        for part in self.parts() {
+            hasher.update(&part.len().to_le_bytes()).update(part);
+        }
+        hasher.finalize()
+    }
+}
+
+/// A copy that is aligned to 8 and ends in a zero byte, as the ABI promises.
+fn aligned(bytes: &[u8]) -> Vec<u64> {
+    let mut words = vec![0; bytes.len() / 8 + 1];
+    bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+    words
+}
+
+impl Loaded {
+    /// Loads the code, or shares it if it is loaded already.
+    ///
+    /// # Safety
+    /// The plugin must be able to load the code without undefined behaviour.
+    pub(super) unsafe fn get(device: &Device, code: Code<'_>) -> Result<Arc<Self>> {
+        device.context().check_callable()?;
+        device.context().health()?;
+        let (modules, hash) = (&device.0.modules.0, code.hash());
+        if let Some(loaded) = modules.get(&hash).and_then(|known| known.upgrade()) {
+            return Ok(loaded);
+        }
+        // Loading may compile for seconds, so it holds no lock, and another thread may win.
+        // SAFETY: passed on from the caller.
+        let ours = device.retry_with_memory(|| unsafe { Self::load(device, code, hash) })?;
+        let mut slot = modules.entry(hash).or_default();
+        let winner = slot.upgrade().unwrap_or_else(|| ours.clone());
+        *slot = Arc::downgrade(&winner);
+        drop(slot);
+        Ok(winner)
+    }
+
+    /// # Safety
+    /// As for `get`.
+    unsafe fn load(device: &Device, code: Code<'_>, hash: blake3::Hash) -> Result<Arc<Self>> {
+        let copies: Vec<_> = code.parts().iter().map(|part| aligned(part)).collect();
+        let inputs: Vec<_> = std::iter::zip(&copies, code.parts())
+            .map(|(copy, part)| abi::LinkInput {
+                data: copy.as_ptr().cast(),
+                length: part.len(),
+            })
+            .collect();
+        let context = device.context();
+        let _entered = context.enter()?;
+        // SAFETY: the context is current, and the copies outlive the module.
+        let handle = Handle::create(|out| unsafe {
+            match code {
+                Code::Image(_) => {
+                    call!(context, module_load(inputs[0].data, inputs[0].length, out))
+                }
+                Code::Parts(_) => call!(context, module_link(inputs.as_ptr(), inputs.len(), out)),
+            }
+        })?;
+        let mut resource = Resource::with_cleanup(device, Space::DEVICE, move |context| {
+            let _copies = copies;
+            // SAFETY: the context is current, and nothing uses the module any more.
+            unsafe { call!(context, module_unload(handle.raw())) }
+        });
+        resource.reading = Access::Write;
+        Ok(Arc::new(Self {
+            resource: Arc::new(resource),
+            handle,
+            hash,
+            functions: DashMap::with_shard_amount(SHARDS),
+        }))
+    }
+
+    pub(super) fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
+        if let Some(function) = self.functions.get(&listed.symbol) {
+            return Ok(function.clone());
+        }
+        let (context, symbol) = (self.resource.device.context(), c_name(&listed.symbol)?);
+        let _entered = context.enter()?;
+        // SAFETY: the context is current, and the module loaded.
+        let handle = Handle::create(|out| unsafe {
+            call!(
+                context,
+                module_function(self.handle.raw(), symbol.as_ptr(), out)
+            )
+        })?;
+        let function = Function::new(self.resource.clone(), handle, listed)?;
+        let slot = self.functions.entry(listed.symbol.clone());
+        Ok(slot.or_insert(Arc::new(function)).clone())
+    }
+
+    /// Asks the driver for the kernels' symbols.
+    pub(super) fn symbols(&self) -> Result<Vec<String>> {
+        /// # Safety
+        /// `symbols` is a `Vec<String>` that nothing else uses, and `name` a string.
+        unsafe extern "C" fn collect(symbols: *mut c_void, name: *const c_char) {
+            // SAFETY: as required.
+            unsafe { (*symbols.cast::<Vec<String>>()).extend(abi::text(name)) };
+        }
+        let context = self.resource.device.context();
+        let _entered = context.enter()?;
+        let mut symbols = Vec::<String>::new();
+        let data = (&raw mut symbols).cast();
+        // SAFETY: the context is current, and the vector outlives the call.
+        unsafe { call!(context, module_kernels(self.handle.raw(), collect, data)) }?;
+        Ok(symbols)
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        let device = &self.resource.device;
+        if !device.context().is_forked() {
+            (device.0.modules.0).remove_if(&self.hash, |_, known| known.strong_count() == 0);
+        }
+    }
+}

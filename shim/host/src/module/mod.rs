@@ -1,0 +1,160 @@
+//! Loaded code: modules, their kernels and their variables.
+
+#[cfg(feature = "compile")]
+mod compile;
+mod kernel;
+mod load;
+mod loaded;
+
+pub use kernel::{Kernel, KernelInfo, KernelSymbol, Untyped};
+pub use load::Embedded;
+
+#[cfg(feature = "compile")]
+pub(crate) use compile::check_compiles;
+pub(crate) use kernel::Function;
+pub(crate) use load::no_image;
+pub(crate) use loaded::Modules;
+
+use crate::memory::byte_size;
+use crate::table::call;
+use crate::{Buffer, Device, Error, ErrorKind, Result};
+use bytemuck::Pod;
+use gpushim_bundle::{Contents, Source};
+use loaded::Loaded;
+use std::ffi::CString;
+use std::sync::Arc;
+
+/// Code that is loaded on a device.
+///
+/// Loading the same code twice gives the same module, variables included. It is unloaded when its
+/// last kernel, variable and graph have gone; that drop waits for its queued kernels.
+#[derive(Clone)]
+pub struct Module {
+    loaded: Arc<Loaded>,
+    /// `None` if neither the image nor the driver lists them.
+    contents: Option<Arc<Contents>>,
+    /// What it was compiled from, for templates that are asked for later.
+    #[cfg_attr(not(feature = "compile"), expect(dead_code))]
+    source: Option<Arc<Source>>,
+}
+
+impl Module {
+    /// The device that it is loaded on.
+    pub fn device(&self) -> &Device {
+        &self.loaded.resource.device
+    }
+
+    /// The C++ names of its kernels.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        let kernels = self.contents.iter().flat_map(|contents| &contents.kernels);
+        kernels.map(|kernel| &*kernel.name)
+    }
+
+    /// Finds a kernel by its name as written in C++: `saxpy`, `ns::sum<float, 4>`.
+    ///
+    /// In a module compiled from source, naming a template instantiates it.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.device().context().check_callable()?;
+        let function = match self.contents.as_ref().map(|contents| contents.kernel(name)) {
+            Some(Ok(listed)) => self.loaded.function(listed),
+            #[cfg(feature = "compile")]
+            Some(Err(missing @ gpushim_bundle::Error::NotFound(_))) if name.contains('<') => {
+                return self
+                    .instantiate(name)
+                    .unwrap_or_else(|| Err(missing.into()));
+            }
+            Some(Err(error)) => Err(error.into()),
+            None => self.loaded.function(&gpushim_bundle::Kernel::new(name)),
+        };
+        Ok(Kernel::new(function?, Some(self.loaded.clone())))
+    }
+
+    /// Finds a kernel by the symbol that the build generated, so that launches are type-checked.
+    pub fn typed<Parameters>(
+        &self,
+        symbol: KernelSymbol<Parameters>,
+    ) -> Result<Kernel<Parameters>> {
+        self.kernel(symbol.name()).map(Kernel::retype)
+    }
+
+    /// A `__device__` or `__constant__` variable, as a buffer of `T`.
+    ///
+    /// Using it is ordered against all the module's kernels, on every stream.
+    pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
+        let listed = self.contents.as_ref().map(|contents| contents.global(name));
+        let symbol = match &listed {
+            Some(Ok(global)) => &global.symbol,
+            // Some images list their kernels only.
+            _ => name,
+        };
+        let (address, bytes) = match (self.find_global(symbol), listed) {
+            (Err(error), Some(Err(unlisted))) if error.kind() == ErrorKind::NotFound => {
+                return Err(unlisted.into());
+            }
+            (found, _) => found?,
+        };
+        let size = byte_size::<T>(1)?;
+        if size == 0 || !bytes.is_multiple_of(size) {
+            let element = std::any::type_name::<T>();
+            let message = format!("`{name}` has {bytes} bytes, and so is no array of {element}");
+            return Err(Error::invalid(message));
+        }
+        Ok(Buffer::new(
+            self.loaded.resource.clone(),
+            address,
+            bytes / size,
+        ))
+    }
+
+    fn find_global(&self, symbol: &str) -> Result<(u64, usize)> {
+        let (context, module) = (self.device().context(), self.loaded.handle.raw());
+        let (symbol, mut address, mut bytes) = (c_name(symbol)?, 0, 0);
+        let _entered = context.enter()?;
+        // SAFETY: the context is current, and the module loaded.
+        unsafe {
+            call!(
+                context,
+                module_global(module, symbol.as_ptr(), &mut address, &mut bytes)
+            )
+        }?;
+        Ok((address, bytes))
+    }
+}
+
+fn c_name(name: &str) -> Result<CString> {
+    CString::new(name).map_err(|_| Error::invalid(format!("the name {name:?} holds a zero byte")))
+}
+
+/// Two modules are equal if they share their loaded code and variables.
+impl PartialEq for Module {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.loaded, &other.loaded)
+    }
+}
+
+impl Eq for Module {}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let kernels: Vec<_> = self.kernel_names().collect();
+        write!(f, "Module({}, {kernels:?})", self.device().id())
+    }
+}
+
+impl From<gpushim_bundle::Error> for Error {
+    fn from(error: gpushim_bundle::Error) -> Self {
+        use gpushim_bundle::Error::*;
+        let kind = match &error {
+            InvalidImage(_) | InvalidBundle(_) => ErrorKind::InvalidImage,
+            NewerBundle(_) => ErrorKind::IncompatibleImage,
+            NotFound(_) => ErrorKind::NotFound,
+            Read { cause, .. } => match cause.kind() {
+                std::io::ErrorKind::NotFound => ErrorKind::NotFound,
+                std::io::ErrorKind::PermissionDenied => ErrorKind::PermissionDenied,
+                _ => ErrorKind::System,
+            },
+            _ => ErrorKind::InvalidArgument,
+        };
+        Self::new(kind, error.to_string())
+    }
+}

@@ -1,0 +1,142 @@
+//! Who last wrote a resource, and who has read it since.
+
+use super::Timeline;
+use crate::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    Read,
+    /// Writing, and perhaps reading.
+    Write,
+}
+
+/// An epoch of a stream.
+#[derive(Clone)]
+pub(super) struct Mark {
+    /// A stream waits for its work before it goes, so a dead one has finished.
+    pub timeline: Weak<Timeline>,
+    pub epoch: u64,
+}
+
+impl Mark {
+    pub fn is_on(&self, timeline: &Timeline) -> bool {
+        std::ptr::eq(self.timeline.as_ptr(), timeline)
+    }
+
+    /// Its stream, unless the work is known to have finished.
+    pub fn pending(&self) -> Option<Arc<Timeline>> {
+        let timeline = self.timeline.upgrade();
+        timeline.filter(|timeline| !timeline.has_finished(self.epoch))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    writer: Option<Mark>,
+    /// At most one a stream.
+    readers: SmallVec<[Mark; 1]>,
+    host_readers: usize,
+    host_writers: usize,
+}
+
+impl History {
+    /// The uses that must come before a new one.
+    pub fn conflicts(&self, access: Access) -> impl Iterator<Item = &Mark> {
+        let readers = self.readers.iter().filter(move |_| access == Access::Write);
+        self.writer.iter().chain(readers)
+    }
+
+    /// Borrows keep the host and streams apart, but a graph uses memory without borrowing it.
+    pub fn check_host(&self, access: Access) -> Result<()> {
+        if self.host_writers > 0 || (access == Access::Write && self.host_readers > 0) {
+            let message = "the host is using this buffer; drop its view first";
+            return Err(Error::new(ErrorKind::InvalidState, message));
+        }
+        Ok(())
+    }
+
+    /// Adds a use that is ordered after all its conflicts.
+    pub fn record(&mut self, timeline: &Arc<Timeline>, epoch: u64, access: Access) {
+        let known = match access {
+            Access::Read => self.readers.iter_mut().find(|mark| mark.is_on(timeline)),
+            Access::Write => {
+                self.readers.clear();
+                self.writer.as_mut().filter(|mark| mark.is_on(timeline))
+            }
+        };
+        if let Some(mark) = known {
+            mark.epoch = epoch;
+            return;
+        }
+        let timeline = Arc::downgrade(timeline);
+        let mark = Mark { timeline, epoch };
+        match access {
+            Access::Write => self.writer = Some(mark),
+            Access::Read => {
+                self.readers.retain(|mark| mark.pending().is_some());
+                self.readers.push(mark);
+            }
+        }
+    }
+
+    fn host_views(&mut self, access: Access) -> &mut usize {
+        match access {
+            Access::Read => &mut self.host_readers,
+            Access::Write => &mut self.host_writers,
+        }
+    }
+}
+
+/// A history and its identity. It stays with a block of memory through the pool, which is what
+/// orders the block's next owner after its last.
+#[derive(Default)]
+pub(crate) struct Tracker {
+    /// 0 only in the placeholder that `Default` gives.
+    pub(super) id: u64,
+    pub(super) history: Mutex<History>,
+}
+
+impl Tracker {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self {
+            id: NEXT.fetch_add(1, Relaxed),
+            history: Mutex::default(),
+        }
+    }
+
+    /// Whether `timeline` could overwrite the resource without waiting for another stream.
+    pub fn is_ready_for(&mut self, timeline: &Timeline) -> bool {
+        let mut uses = self.history.get_mut().conflicts(Access::Write);
+        uses.all(|mark| mark.is_on(timeline) || mark.pending().is_none())
+    }
+
+    /// Waits until no queued work uses the resource. Work that a fault has ended does not.
+    pub fn wait_until_unused(&mut self) -> Result<()> {
+        let uses = self.history.get_mut().conflicts(Access::Write);
+        uses.filter_map(Mark::pending).try_for_each(|t| t.drain())
+    }
+
+    /// Waits until the host may touch the memory, and keeps streams off it until `end_host_view`.
+    pub fn begin_host_view(&self, access: Access) -> Result<()> {
+        let pending: SmallVec<[_; 2]> = {
+            let mut history = self.history.lock();
+            history.check_host(access)?;
+            *history.host_views(access) += 1;
+            history
+                .conflicts(access)
+                .filter_map(Mark::pending)
+                .collect()
+        };
+        let waited = pending.iter().try_for_each(|t| t.synchronize());
+        waited.inspect_err(|_| self.end_host_view(access))
+    }
+
+    pub fn end_host_view(&self, access: Access) {
+        *self.history.lock().host_views(access) -= 1;
+    }
+}

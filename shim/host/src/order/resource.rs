@@ -1,0 +1,85 @@
+//! Something that queued work can use: memory, a module or a graph.
+
+use super::{Access, Tracker};
+use crate::context::{Cleanup, Context};
+use crate::{Device, Result};
+use gpushim_abi::Space;
+use std::sync::Arc;
+
+/// It is released after its last handle has dropped and its last queued use has finished.
+pub(crate) struct Resource {
+    pub tracker: Tracker,
+    pub device: Device,
+    /// Where its memory is, if it has any.
+    pub space: Space,
+    /// What reading that memory counts as. Kernels write their module's variables unannounced, so
+    /// reading one must wait for all of them, as a write does.
+    pub reading: Access,
+    owner: Option<Owner>,
+}
+
+pub(crate) enum Owner {
+    /// A block that goes back to the device's pool, without waiting.
+    Pool { address: u64, bytes: usize },
+    /// Anything else: this runs once the resource is idle.
+    Cleanup(Cleanup),
+}
+
+/// How one piece of work uses a resource.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    pub resource: &'a Arc<Resource>,
+    pub access: Access,
+}
+
+/// A use that keeps its resource alive, for a graph.
+pub(crate) type Retained = (Arc<Resource>, Access);
+
+impl Resource {
+    pub fn new(device: &Device, space: Space, tracker: Tracker, owner: Owner) -> Self {
+        Self {
+            tracker,
+            device: device.clone(),
+            space,
+            reading: Access::Read,
+            owner: Some(owner),
+        }
+    }
+
+    pub fn with_cleanup(
+        device: &Device,
+        space: Space,
+        cleanup: impl FnOnce(&Context) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let owner = Owner::Cleanup(Box::new(cleanup));
+        Self::new(device, space, Tracker::new(), owner)
+    }
+
+    #[inline]
+    pub fn used<'a>(self: &'a Arc<Self>, access: Access) -> Use<'a> {
+        Use {
+            resource: self,
+            access,
+        }
+    }
+}
+
+impl Drop for Resource {
+    fn drop(&mut self) {
+        let mut tracker = std::mem::take(&mut self.tracker);
+        match self.owner.take() {
+            Some(Owner::Pool { address, bytes }) => {
+                self.device.0.blocks.give_back(address, bytes, tracker);
+            }
+            Some(Owner::Cleanup(cleanup)) => self.device.context().dispose(move |context| {
+                if let Err(error) = tracker.wait_until_unused() {
+                    // Work may still be running, and a leak is the lesser harm.
+                    std::mem::forget(cleanup);
+                    return Err(error);
+                }
+                cleanup(context)
+            }),
+            None => {}
+        }
+    }
+}

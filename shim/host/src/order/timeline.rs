@@ -1,0 +1,273 @@
+//! A stream's epochs, and the waits that order its work after other streams'.
+
+use super::history::Mark;
+use super::{Access, Retained, Use};
+use crate::context::Context;
+use crate::table::{Handle, call};
+use crate::{Error, ErrorKind, Result};
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+/// How many resources a stream remembers using. More still work, through their histories.
+const RECENT: usize = 64;
+
+pub(crate) struct Timeline {
+    pub context: Arc<Context>,
+    pub handle: Handle,
+    role: Role,
+    /// All epochs up to this one are known to have finished.
+    finished: AtomicU64,
+    /// Held while work is queued, so that an epoch never ends between a use being recorded and
+    /// its work reaching the driver. No thread holds two.
+    state: Mutex<State>,
+}
+
+#[derive(PartialEq)]
+enum Role {
+    Owned,
+    Borrowed,
+    Capturing,
+}
+
+struct State {
+    epoch: u64,
+    /// The event that other streams wait for, and the last epoch that it covers.
+    marker: Option<Handle>,
+    marked: u64,
+    /// The epochs of other streams that this one already waits for.
+    awaited: Vec<Mark>,
+    /// By tracker id: that id, the epoch of its use, and the access.
+    recent: [(u64, u64, Access); RECENT],
+    captured: Vec<Retained>,
+}
+
+impl State {
+    #[inline]
+    fn has_recorded(&self, used: Use<'_>) -> bool {
+        let id = used.resource.tracker.id;
+        let (known, epoch, access) = self.recent[id as usize % RECENT];
+        known == id && epoch == self.epoch && access >= used.access
+    }
+
+    fn end_epoch(&mut self) -> u64 {
+        self.epoch += 1;
+        self.epoch - 1
+    }
+
+    fn awaits(&self, mark: &Mark) -> bool {
+        let covers =
+            |known: &Mark| known.timeline.ptr_eq(&mark.timeline) && known.epoch >= mark.epoch;
+        self.awaited.iter().any(covers)
+    }
+}
+
+impl Timeline {
+    pub fn create(context: &Arc<Context>, priority: i32) -> Result<Arc<Self>> {
+        Self::create_as(context, priority, Role::Owned)
+    }
+
+    /// A stream that collects uses for a graph, instead of ordering them.
+    pub fn for_capture(context: &Arc<Context>) -> Result<Arc<Self>> {
+        Self::create_as(context, 0, Role::Capturing)
+    }
+
+    /// Someone else's stream, which is never destroyed.
+    pub fn borrow(context: &Arc<Context>, handle: Handle) -> Arc<Self> {
+        Self::new(context, handle, Role::Borrowed)
+    }
+
+    fn create_as(context: &Arc<Context>, priority: i32, role: Role) -> Result<Arc<Self>> {
+        let _entered = context.enter()?;
+        // SAFETY: the context is current.
+        let handle = Handle::create(|out| unsafe { call!(context, stream_create(priority, out)) })?;
+        Ok(Self::new(context, handle, role))
+    }
+
+    fn new(context: &Arc<Context>, handle: Handle, role: Role) -> Arc<Self> {
+        Arc::new(Self {
+            context: context.clone(),
+            handle,
+            role,
+            finished: AtomicU64::new(0),
+            state: Mutex::new(State {
+                epoch: 1,
+                marker: None,
+                marked: 0,
+                awaited: Vec::new(),
+                recent: [(0, 0, Access::Read); RECENT],
+                captured: Vec::new(),
+            }),
+        })
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        self.role == Role::Capturing
+    }
+
+    pub fn refuse_in_capture(&self, action: &str) -> Result<()> {
+        if self.is_capturing() {
+            let message = format!("a stream that is capturing a graph cannot {action}");
+            return Err(Error::new(ErrorKind::Capture, message));
+        }
+        Ok(())
+    }
+
+    pub fn take_captured(&self) -> Vec<Retained> {
+        std::mem::take(&mut self.state.lock().captured)
+    }
+
+    /// Queues work after everything that conflicts with its `uses`. `enqueue` runs with the
+    /// context current, and gets the plugin's stream.
+    #[inline]
+    pub fn submit<'a, R>(
+        self: &Arc<Self>,
+        uses: impl Iterator<Item = Use<'a>> + Clone,
+        enqueue: impl FnOnce(Handle) -> Result<R>,
+    ) -> Result<R> {
+        let _entered = self.context.enter()?;
+        let mut state = self.state.lock();
+        if !uses.clone().all(|used| state.has_recorded(used)) {
+            self.order(&mut state, uses)?;
+        }
+        enqueue(self.handle)
+    }
+
+    #[inline(never)]
+    fn order<'a>(
+        self: &Arc<Self>,
+        state: &mut MutexGuard<'_, State>,
+        uses: impl Iterator<Item = Use<'a>> + Clone,
+    ) -> Result<()> {
+        // The epoch may end while the lock is let go, so each wait starts the list again.
+        'again: loop {
+            for used in uses.clone() {
+                if let Some((other, epoch)) = self.record(state, used)? {
+                    let epoch = MutexGuard::unlocked(state, || self.follow(&other, epoch))?;
+                    let stale = |mark: &Mark| mark.is_on(&other) || mark.pending().is_none();
+                    state.awaited.retain(|mark| !stale(mark));
+                    let timeline = Arc::downgrade(&other);
+                    state.awaited.push(Mark { timeline, epoch });
+                    continue 'again;
+                }
+            }
+            return Ok(());
+        }
+    }
+
+    /// Records a use, or gives the stream and epoch that it must first wait for.
+    fn record(
+        self: &Arc<Self>,
+        state: &mut State,
+        used: Use<'_>,
+    ) -> Result<Option<(Arc<Self>, u64)>> {
+        if state.has_recorded(used) {
+            return Ok(None);
+        }
+        let Use { resource, access } = used;
+        if self.is_capturing() {
+            state.captured.push((resource.clone(), access));
+        } else {
+            resource.device.context().check_callable()?;
+            let mut history = resource.tracker.history.lock();
+            history.check_host(access)?;
+            let blocker = (history.conflicts(access))
+                .filter(|mark| !mark.is_on(self) && !state.awaits(mark))
+                .find_map(|mark| Some((mark.pending()?, mark.epoch)));
+            if blocker.is_some() {
+                return Ok(blocker);
+            }
+            history.record(self, state.epoch, access);
+        }
+        let id = resource.tracker.id;
+        state.recent[id as usize % RECENT] = (id, state.epoch, access);
+        Ok(None)
+    }
+
+    /// Makes later work wait for `epoch` of `other`, and gives the last epoch that the wait covers.
+    fn follow(&self, other: &Self, epoch: u64) -> Result<u64> {
+        let entries = self.context.entries();
+        if entries.event_record.is_none() || entries.stream_wait_event.is_none() {
+            return other.synchronize().map(|()| epoch);
+        }
+        let mut theirs = other.state.lock();
+        let marker = match theirs.marker {
+            Some(marker) if theirs.marked >= epoch => marker,
+            _ => other.mark(&mut theirs)?,
+        };
+        // SAFETY: our context is current, and streams only share resources within a back end.
+        unsafe {
+            call!(
+                self.context,
+                stream_wait_event(self.handle.raw(), marker.raw())
+            )
+        }?;
+        Ok(theirs.marked)
+    }
+
+    /// Ends the epoch with an event.
+    fn mark(&self, state: &mut State) -> Result<Handle> {
+        let _entered = self.context.enter()?;
+        // SAFETY: the context is current.
+        let create = |out| unsafe { call!(self.context, event_create(false, out)) };
+        let marker = state.marker.map_or_else(|| Handle::create(create), Ok)?;
+        state.marker = Some(marker);
+        // SAFETY: as above, and both handles are this stream's.
+        unsafe { call!(self.context, event_record(marker.raw(), self.handle.raw())) }?;
+        state.marked = state.end_epoch();
+        Ok(marker)
+    }
+
+    pub fn has_finished(&self, epoch: u64) -> bool {
+        self.finished.load(Acquire) >= epoch
+    }
+
+    /// Waits for all that is queued, and fails unless it all ran.
+    pub fn synchronize(&self) -> Result<()> {
+        self.drain()?;
+        self.context.health()
+    }
+
+    /// Waits until nothing that is queued can still run, which a fault also brings about.
+    pub fn drain(&self) -> Result<()> {
+        let _entered = self.context.enter_to_finish()?;
+        let epoch = self.state.lock().end_epoch();
+        // SAFETY: the context is current.
+        let wait = || unsafe { call!(self.context, stream_synchronize(self.handle.raw())) };
+        // Callers free memory next, so a wait that fails gets a second try.
+        match wait().or_else(|error| if error.is_fatal() { Err(error) } else { wait() }) {
+            Ok(()) => _ = self.finished.fetch_max(epoch, Release),
+            Err(error) if error.is_fatal() => {}
+            Err(error) => return Err(self.context.ruin(error)),
+        }
+        Ok(())
+    }
+
+    pub fn is_idle(&self) -> Result<bool> {
+        let _entered = self.context.enter()?;
+        let epoch = self.state.lock().end_epoch();
+        let mut done = false;
+        // SAFETY: the context is current.
+        unsafe { call!(self.context, stream_query(self.handle.raw(), &mut done)) }?;
+        if done {
+            self.finished.fetch_max(epoch, Release);
+        }
+        Ok(done)
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        let marker = self.state.get_mut().marker;
+        let stream = (self.role != Role::Borrowed).then_some(self.handle);
+        // SAFETY: the context is current, both handles are ours, and the `Stream` has drained.
+        self.context.dispose(move |context| unsafe {
+            let marker = marker.map_or(Ok(()), |event| call!(context, event_destroy(event.raw())));
+            let stream = stream.map_or(Ok(()), |stream| {
+                call!(context, stream_destroy(stream.raw()))
+            });
+            marker.and(stream)
+        });
+    }
+}

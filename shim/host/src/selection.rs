@@ -1,0 +1,220 @@
+//! Choosing a device.
+
+use crate::backend::reason;
+use crate::selector::Selector;
+use crate::{Backend, Bundle, Device, DeviceInfo, Error, ErrorKind, PassedOver, Result, registry};
+use std::cmp::Reverse;
+
+impl Device {
+    /// The device that `GPUSHIM_DEVICE` names; otherwise the best GPU that works, or the CPU.
+    ///
+    /// [`Selection`] has the rules, and tells why a GPU was passed over.
+    pub fn best() -> Result<Self> {
+        Ok(Selection::new().choose()?.device)
+    }
+
+    /// The device that `selector` names: `auto`, `gpu` (which fails rather than fall back), `cuda`,
+    /// `hip:1`, `cpu`, a UUID or a PCI address, in any letter case.
+    pub fn select(selector: &str) -> Result<Self> {
+        Ok(Selection::new().selector(selector).choose()?.device)
+    }
+
+    /// The CPU. No vendor's library is touched.
+    pub fn cpu() -> Result<Self> {
+        Backend::named("cpu")?.open(0)
+    }
+
+    /// Every device of every back end that works. None is opened; select one by its `id`.
+    pub fn all() -> Vec<DeviceInfo> {
+        let backends = Backend::all().into_iter();
+        backends
+            .flat_map(|backend| backend.info().devices)
+            .collect()
+    }
+}
+
+/// Chooses a device, with more say and more to tell than [`Device::best`].
+///
+/// A discrete GPU beats an integrated one, which beats the CPU. Among equals, cuda comes before
+/// hip and outside plugins, and then more memory wins. A back end is started only if none before
+/// it has a discrete GPU.
+///
+/// ```
+/// let choice = gpushim::Selection::new().selector("auto").choose()?;
+/// for other in &choice.passed_over {
+///     eprintln!("not using {}: {}", other.name, other.reason);
+/// }
+/// println!("using {}", choice.device.info().name);
+/// # Ok::<(), gpushim::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Selection<'a> {
+    selector: Option<&'a str>,
+    bundle: Option<&'a Bundle<'a>>,
+}
+
+/// What a [`Selection`] came to.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The chosen device, open.
+    pub device: Device,
+    /// The back ends and devices that were tried before it.
+    pub passed_over: Vec<PassedOver>,
+}
+
+impl<'a> Selection<'a> {
+    /// Follows `GPUSHIM_DEVICE`, or `auto` if that is unset or empty.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Follows `selector` instead; see [`Device::select`].
+    pub fn selector(mut self, selector: &'a str) -> Self {
+        self.selector = Some(selector);
+        self
+    }
+
+    /// Passes over devices for which `bundle` has no image, and no source that compiles here.
+    pub fn for_bundle(mut self, bundle: &'a Bundle<'a>) -> Self {
+        self.bundle = Some(bundle);
+        self
+    }
+
+    /// Opens the best device that is left.
+    pub fn choose(&self) -> Result<Choice> {
+        let variable = std::env::var_os("GPUSHIM_DEVICE").unwrap_or_default();
+        match (self.selector, variable.to_string_lossy().trim()) {
+            (Some(text), _) => self.choose_by(text),
+            (None, "") => self.choose_by("auto"),
+            (None, text) => self.choose_by(text).map_err(|e| e.about("GPUSHIM_DEVICE")),
+        }
+    }
+
+    fn choose_by(&self, text: &str) -> Result<Choice> {
+        let mut search = Search {
+            selection: self,
+            failures: Vec::new(),
+        };
+        let selector = Selector::parse(text)?;
+        let found = match &selector {
+            Selector::Backend(name, Some(ordinal)) => {
+                let backend = Backend::named(name)?;
+                let devices = self.devices(backend)?;
+                let device = devices.iter().find(|device| device.ordinal == *ordinal);
+                device.map_or(Ok(()), |device| self.check_bundle(backend, device))?;
+                Some(backend.open(*ordinal)?)
+            }
+            Selector::Backend(name, None) => search.best(&selector, [Backend::named(name)?]),
+            Selector::Auto => search.best(&selector, gpu_backends()).or_else(|| {
+                let cpu = registry::registered()
+                    .into_iter()
+                    .filter(|b| b.name() == "cpu");
+                search.best(&Selector::Backend("cpu".into(), None), cpu)
+            }),
+            _ => search.best(&selector, gpu_backends()),
+        };
+        let failures = search.failures.iter();
+        let passed_over: Vec<_> = failures
+            .map(|(name, e)| PassedOver::new(name, reason(e)))
+            .collect();
+        if let Some(device) = found {
+            tracing::debug!(device = device.id(), "selected");
+            return Ok(Choice {
+                device,
+                passed_over,
+            });
+        }
+        if let (Selector::Backend(..), [(_, only)]) = (&selector, &search.failures[..]) {
+            return Err(only.clone());
+        }
+        let lines = passed_over
+            .iter()
+            .map(|lost| format!("\n  {}: {}", lost.name, lost.reason));
+        let message = format!(
+            "no usable device is {:?}{}",
+            text.trim(),
+            lines.collect::<String>()
+        );
+        Err(Error::new(ErrorKind::NoDevice, message))
+    }
+
+    /// Starts a back end in this process, and lists its devices.
+    fn devices(&self, backend: Backend) -> Result<&'static [DeviceInfo]> {
+        Ok(&backend.usable()?.devices)
+    }
+
+    #[cfg_attr(not(feature = "compile"), expect(unused_variables))]
+    fn check_bundle(&self, backend: Backend, device: &DeviceInfo) -> Result<()> {
+        let Some(bundle) = self
+            .bundle
+            .filter(|b| b.images_for(&device.arch).is_empty())
+        else {
+            return Ok(());
+        };
+        let failure = crate::module::no_image(bundle, device);
+        // Only a compiler can tell whether the source will do. Its cache keeps the result.
+        #[cfg(feature = "compile")]
+        if let Some(source) = &bundle.source {
+            return crate::module::check_compiles(backend, device, source)
+                .map_err(|e| e.after(&failure));
+        }
+        Err(failure)
+    }
+}
+
+/// The built-in back ends first, so that outside plugins load only if they are needed.
+fn gpu_backends() -> impl Iterator<Item = Backend> {
+    let known = registry::registered();
+    let count = known.len();
+    let outside = std::iter::once_with(Backend::all).flatten().skip(count);
+    known
+        .into_iter()
+        .chain(outside)
+        .filter(|backend| backend.name() != "cpu")
+}
+
+struct Search<'a> {
+    selection: &'a Selection<'a>,
+    failures: Vec<(String, Error)>,
+}
+
+impl Search<'_> {
+    fn best(
+        &mut self,
+        selector: &Selector,
+        backends: impl IntoIterator<Item = Backend>,
+    ) -> Option<Device> {
+        let mut integrated = Vec::new();
+        for backend in backends {
+            let devices = self.note(backend.name(), self.selection.devices(backend));
+            let admitted = devices.into_iter().flatten().filter(|d| selector.admits(d));
+            let mut devices: Vec<_> = admitted.collect();
+            devices.sort_by_key(|device| Reverse(device.total_memory));
+            for info in devices {
+                if info.integrated {
+                    integrated.push((backend, info));
+                } else if let Some(device) = self.open(backend, info) {
+                    return Some(device);
+                }
+            }
+        }
+        integrated
+            .into_iter()
+            .find_map(|(backend, info)| self.open(backend, info))
+    }
+
+    fn open(&mut self, backend: Backend, info: &DeviceInfo) -> Option<Device> {
+        let fits = self.selection.check_bundle(backend, info);
+        self.note(&info.id, fits.and_then(|()| backend.open(info.ordinal)))
+    }
+
+    fn note<T>(&mut self, name: &str, outcome: Result<T>) -> Option<T> {
+        let keep = |error| {
+            tracing::info!(name, %error, "passed over");
+            self.failures.push((name.into(), error));
+        };
+        outcome.map_err(keep).ok()
+    }
+}

@@ -1,0 +1,82 @@
+//! Queues of work.
+
+use crate::order::Timeline;
+use crate::{Device, Result};
+use std::sync::Arc;
+
+/// A queue of work on a device, which runs in order and alongside the host.
+///
+/// Work on different streams runs at the same time, except where it shares a buffer that one side
+/// writes: there it runs in the order in which it was queued. Dropping a stream waits for its work.
+pub struct Stream {
+    pub(crate) timeline: Arc<Timeline>,
+    pub(crate) device: Device,
+}
+
+/// How urgent a stream's kernels are, on devices that tell streams apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Priority {
+    /// The least urgent that the device has.
+    Low = -1,
+    /// The default.
+    #[default]
+    Normal = 0,
+    /// The most urgent that the device has.
+    High = 1,
+}
+
+impl Device {
+    /// Makes a stream.
+    pub fn stream(&self) -> Result<Stream> {
+        self.stream_with_priority(Priority::Normal)
+    }
+
+    /// Makes a stream whose kernels go ahead of, or behind, other streams'.
+    pub fn stream_with_priority(&self, priority: Priority) -> Result<Stream> {
+        Ok(Stream {
+            timeline: Timeline::create(self.context(), priority as i32)?,
+            device: self.clone(),
+        })
+    }
+}
+
+impl Stream {
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Waits for all that is queued.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline.refuse_in_capture("be waited for")?;
+        self.timeline.synchronize()
+    }
+
+    /// Whether all that is queued has finished. It does not wait.
+    pub fn is_idle(&self) -> Result<bool> {
+        self.timeline.refuse_in_capture("be queried")?;
+        self.timeline.is_idle()
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.timeline.is_capturing() {
+            return;
+        }
+        // A timeline that is gone counts as finished, so it goes only once that is true.
+        let timeline = self.timeline.clone();
+        (self.device.context()).dispose(move |_| {
+            timeline
+                .drain()
+                .inspect_err(|_| std::mem::forget(timeline.clone()))
+        });
+    }
+}
+
+impl std::fmt::Debug for Stream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Stream({}, {:p})", self.device.id(), self.as_raw())
+    }
+}
