@@ -25,13 +25,34 @@ impl Source {
             *text = gatherer.rewrite(name, text, None)?;
         }
         let mut next = 0;
-        while let Some(File { path, folder }) = gatherer.files.get(next).cloned() {
+        while let Some(File { path, folder, .. }) = gatherer.files.get(next).cloned() {
             let text = read_text(&path)?;
             let text = gatherer.rewrite(&path.to_string_lossy(), &text, Some(&folder))?;
             whole.headers.push((carried_name(next, &path), text));
             next += 1;
         }
         Ok(whole)
+    }
+
+    /// Every file on disk that the source may include, by the path at which it is found.
+    ///
+    /// It fails where [`self_contained`](Self::self_contained) does.
+    pub fn included_files(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut gatherer = Gatherer {
+            source: self,
+            files: Vec::new(),
+        };
+        gatherer.rewrite(&self.name, &self.text, None)?;
+        for (name, text) in &self.headers {
+            gatherer.rewrite(name, text, None)?;
+        }
+        let mut found = Vec::new();
+        while let Some(file) = gatherer.files.get(found.len()).cloned() {
+            let name = file.path.to_string_lossy();
+            gatherer.rewrite(&name, &read_text(&file.path)?, Some(&file.folder))?;
+            found.push(file.found);
+        }
+        Ok(found)
     }
 }
 
@@ -41,6 +62,8 @@ struct File {
     path: PathBuf,
     /// Where it was found, which is where its own includes start.
     folder: PathBuf,
+    /// With links kept.
+    found: PathBuf,
 }
 
 struct Gatherer<'a> {
@@ -89,7 +112,12 @@ impl Gatherer<'_> {
         let name = carried_name(known.unwrap_or(self.files.len()), &path);
         if known.is_none() {
             let folder = found.parent().unwrap_or(found).into();
-            self.files.push(File { path, folder });
+            let found = found.into();
+            self.files.push(File {
+                path,
+                folder,
+                found,
+            });
         }
         Ok(name)
     }

@@ -1,5 +1,32 @@
 //! Compiles one kernel source for NVIDIA, AMD and the CPU.
+//!
+//! The compilers are found and loaded at run time, and results are kept in a [`Cache`] on disk.
+//!
+//! ```no_run
+//! let source = "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }".into();
+//! let compiled = gpushim_compile::compile(&source, &"sm_90".parse()?)?;
+//! std::fs::write("twice.cubin", &compiled.image.code)?;
+//! # Ok::<(), gpushim_compile::Error>(())
+//! ```
 
+// With a compiler left out, parts of what the compilers share have no user.
+#![cfg_attr(not(all(feature = "nvrtc", feature = "hiprtc")), allow(unused))]
+
+#[cfg(feature = "hiprtc")]
+mod amd;
+mod cache;
+mod compiled;
+mod compiler;
 mod error;
+#[cfg(feature = "nvrtc")]
+mod nvidia;
+#[cfg(any(feature = "nvrtc", feature = "hiprtc"))]
+mod os;
+mod prelude;
+#[cfg(any(feature = "nvrtc", feature = "hiprtc"))]
+mod rtc;
 
+pub use cache::{Cache, Usage};
+pub use compiled::{Assembled, Compiled};
+pub use compiler::{Chip, Compiler, compile};
 pub use error::Error;

@@ -1,0 +1,42 @@
+//! A cache entry's bytes: the magic, a checksum, a line of JSON, and the code.
+//!
+//! The checksum is BLAKE3 of the last two, keyed with the entry's key, so that a file under the
+//! wrong name fails it too.
+
+use crate::Compiled;
+use gpushim_bundle::{Contents, Image, Target};
+use serde::{Deserialize, Serialize};
+
+/// Its last byte is the format's version.
+const MAGIC: &[u8] = b"GPUSHIM-CACHE\0\0\x01";
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    target: Target,
+    contents: Contents,
+    log: String,
+}
+
+pub fn encode(key: &blake3::Hash, compiled: &Compiled) -> serde_json::Result<Vec<u8>> {
+    let mut body = serde_json::to_vec(&Description {
+        target: compiled.image.target.clone(),
+        contents: compiled.image.contents.clone(),
+        log: compiled.log.clone(),
+    })?;
+    body.push(b'\n');
+    body.extend(&*compiled.image.code);
+    let checksum = blake3::keyed_hash(key.as_bytes(), &body);
+    Ok([MAGIC, checksum.as_bytes(), &body].concat())
+}
+
+/// `None` if the entry is damaged, or of another version.
+pub fn decode(key: &blake3::Hash, bytes: &[u8]) -> Option<Compiled> {
+    let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
+    if blake3::keyed_hash(key.as_bytes(), body) != *checksum {
+        return None;
+    }
+    let (line, code) = body.split_at(body.iter().position(|&byte| byte == b'\n')? + 1);
+    let found: Description = serde_json::from_slice(line).ok()?;
+    let image = Image::from_parts(found.target, code.to_vec(), found.contents);
+    Some(Compiled::new(image, Vec::new(), found.log))
+}

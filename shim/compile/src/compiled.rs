@@ -1,0 +1,46 @@
+//! What compiling gives.
+
+use gpushim_bundle::Image;
+use std::path::PathBuf;
+
+/// An image, and what went into it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The code, with its kernels and variables.
+    pub image: Image<'static>,
+    /// Empty, unless the machine has no linker but the driver's. Then the driver must link the
+    /// image's code with these, and the image lists the kernels and variables of them all.
+    pub link_with: Vec<Vec<u8>>,
+    /// The user's files that the source includes. Where only a compiler could tell which they are,
+    /// as with `#include MACRO`, these may be the include folders.
+    pub included: Vec<PathBuf>,
+    /// The compiler's warnings.
+    pub log: String,
+}
+
+impl Compiled {
+    pub(crate) fn new(image: Image<'static>, included: Vec<PathBuf>, log: String) -> Self {
+        Self {
+            image,
+            link_with: Vec::new(),
+            included,
+            log,
+        }
+    }
+}
+
+/// What to give the driver for a piece of PTX.
+#[derive(Clone, Debug)]
+pub enum Assembled {
+    /// Machine code for the chip, to load in place of the PTX.
+    Cubin(Vec<u8>),
+    /// The PTX itself.
+    Driver {
+        /// Libraries that the PTX must be linked with; mostly none.
+        link_with: Vec<Vec<u8>>,
+        /// Why no tool assembled it, and whether the PTX is newer than the driver. This belongs in
+        /// the error if the driver fails too.
+        why: String,
+    },
+}

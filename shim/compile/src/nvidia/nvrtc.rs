@@ -1,0 +1,193 @@
+//! One toolkit's NVRTC.
+
+use crate::cache::Key;
+use crate::os::Loaded;
+use crate::prelude::{self, Header};
+use crate::rtc::{Job, Output, Rtc, common_options, include_option};
+use crate::{Compiled, Compiler, Error};
+use gpushim_bundle::{Source, Target};
+use gpushim_locate::{Found, Tool};
+use std::ffi::c_int;
+use std::path::PathBuf;
+
+/// An NVRTC, and the headers of its own toolkit. It is loaded only when the cache has no answer.
+pub struct Nvrtc {
+    pub found: Found,
+    headers: Option<PathBuf>,
+}
+
+struct Calls {
+    rtc: Rtc,
+    ptx: Output,
+    cubin: Output,
+    chips: Vec<u32>,
+}
+
+impl Nvrtc {
+    pub fn new(found: Found) -> Self {
+        let headers = (found.toolkit.as_ref()).and_then(|own| own.find(Tool::CudaHeaders).ok());
+        let headers = headers.map(|headers| headers.path);
+        Self { found, headers }
+    }
+
+    /// The chips that it compiles for, as in 90 for `sm_90`.
+    pub fn chips(&self) -> Vec<u32> {
+        self.load().map(|calls| calls.chips).unwrap_or_default()
+    }
+
+    /// Compiles one source. The code is relocatable if that is asked for, or if the source calls
+    /// the device runtime. `MissingTool` and `UnknownTarget` mean that another NVRTC may do.
+    pub fn compile(
+        &self,
+        compiler: &Compiler,
+        source: &Source,
+        target: &Target,
+        relocatable: bool,
+    ) -> Result<Compiled, Error> {
+        let headers = self.include_folders();
+        let tools = [&self.found.path].into_iter().chain(&self.found.preload);
+        let key = Key::new("nvrtc").with((target, relocatable));
+        let key = tools
+            .chain(&headers)
+            .fold(key, |key, path| key.with_tool(path));
+        compiler.store.get_or_compile(&key, source, || {
+            let calls = self.load().map_err(Error::MissingTool)?;
+            match calls.run(self.job(source, target, relocatable)) {
+                Err(Error::Rejected { log, .. }) if !relocatable && wants_device_runtime(&log) => {
+                    tracing::debug!("compiling again, to link with the device runtime");
+                    calls.run(self.job(source, target, true))
+                }
+                result => result,
+            }
+        })
+    }
+
+    /// CUDA 13 keeps its C++ library in a folder of its own, and CUDA 12 its wheels' other headers.
+    fn include_folders(&self) -> Vec<PathBuf> {
+        let others = ["cccl", "../../cuda_cccl/include", "../../cuda_nvcc/include"];
+        let others = (self.headers.iter()).flat_map(|main| others.map(|other| main.join(other)));
+        (self.headers.iter().cloned())
+            .chain(others.filter(|folder| folder.is_dir()))
+            .collect()
+    }
+
+    fn job<'a>(&self, source: &'a Source, target: &'a Target, relocatable: bool) -> Job<'a> {
+        let mut options = common_options(source);
+        options.extend(self.include_folders().iter().map(|f| include_option(f)));
+        options.push(format!("--gpu-architecture={target}").into());
+        let optional = [
+            // Otherwise the working folder is searched for headers.
+            (true, "--no-source-include"),
+            (source.fast_math, "--use_fast_math"),
+            (source.line_info, "--generate-line-info"),
+            (relocatable, "--relocatable-device-code=true"),
+        ];
+        options.extend(
+            optional
+                .iter()
+                .filter(|(on, _)| *on)
+                .map(|(_, option)| option.into()),
+        );
+        let has = |name: &str| {
+            self.headers
+                .iter()
+                .any(|folder| folder.join(name).is_file())
+        };
+        Job {
+            source,
+            target,
+            text: prelude::wrap(source, target, ""),
+            headers: with_whole_names(prelude::headers(source, has)),
+            options,
+        }
+    }
+
+    fn load(&self) -> Result<Calls, String> {
+        for path in &self.found.preload {
+            Loaded::open(path).map_err(|why| format!("needs {}, which {why}", path.display()))?;
+        }
+        let library = Loaded::open(&self.found.path)?;
+        type Query = unsafe extern "C" fn(*mut c_int) -> c_int;
+        // SAFETY: these are the signatures of nvrtc.h, and the list has the length that it asks for.
+        unsafe {
+            let mut count = 0;
+            library.function::<Query>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut chips = vec![0; count.max(0) as usize];
+            library.function::<Query>("nvrtcGetSupportedArchs")?(chips.as_mut_ptr());
+            Ok(Calls {
+                rtc: Rtc::new(&library, "nvrtc", &self.found)?,
+                ptx: Output::find(&library, "nvrtcGetPTX")?,
+                cubin: Output::find(&library, "nvrtcGetCUBIN")?,
+                chips: chips.into_iter().map(c_int::cast_unsigned).collect(),
+            })
+        }
+    }
+}
+
+impl Calls {
+    fn run(&self, job: Job) -> Result<Compiled, Error> {
+        let (name, target) = (&self.rtc.name, job.target);
+        let unknown = || {
+            let chips: Vec<_> = self.chips.iter().map(u32::to_string).collect();
+            let chips = chips.join(", ");
+            Error::UnknownTarget(format!("{name} does not know {target}; it has sm_{chips}"))
+        };
+        let code = match target {
+            Target::Sm(sm) if self.chips.contains(&sm.number) => self.cubin,
+            Target::Compute(sm) if self.chips.contains(&sm.number) => self.ptx,
+            _ => return Err(unknown()),
+        };
+        tracing::info!("compiling {} for {target} with {name}", job.source.name);
+        // SAFETY: `code` is this library's, and it lists the chip.
+        match unsafe { self.rtc.run(&job, code) } {
+            // The list does not tell which chips take a suffix.
+            Err(Error::Rejected { log, .. }) if is_own(&log, "--gpu-architecture") => {
+                Err(unknown())
+            }
+            Err(Error::Rejected { log, .. }) if is_own(&log, "nvrtc-builtins") => Err(
+                Error::MissingTool(format!("is incomplete; reinstall it: {log}")),
+            ),
+            result => result,
+        }
+    }
+}
+
+/// Whether NVRTC complains of `subject` by itself, and not about a line of the source.
+fn is_own(log: &str, subject: &str) -> bool {
+    (log.lines()).any(|line| line.starts_with("nvrtc: error") && line.contains(subject))
+}
+
+/// NVRTC declares the device runtime only in relocatable code, which is slower and needs a linker.
+fn wants_device_runtime(log: &str) -> bool {
+    let signs = [
+        "identifier \"cuda",
+        "required runtime APIs are not declared",
+        "requires separate compilation",
+    ];
+    signs.iter().any(|sign| log.contains(sign))
+}
+
+/// NVRTC finds a header in memory only by its whole name, and not from its neighbours.
+fn with_whole_names(headers: Vec<Header>) -> Vec<Header> {
+    let rewrite = |name: &str, line: &str| {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start();
+        let operand = directive.strip_prefix("include")?.trim_start();
+        let (wanted, _) = operand.strip_prefix('"')?.split_once('"')?;
+        let mut parts: Vec<_> = name.rsplit_once('/')?.0.split('/').collect();
+        for part in wanted.split('/') {
+            match part {
+                "." => {}
+                ".." => _ = parts.pop()?,
+                _ => parts.push(part),
+            }
+        }
+        let (whole, _) = headers.iter().find(|(held, _)| *held == parts.join("/"))?;
+        Some(line.replacen(&format!("\"{wanted}\""), &format!("\"{whole}\""), 1))
+    };
+    let rewritten = |(name, text): &Header| {
+        let lines = text.split_inclusive('\n');
+        let lines = lines.map(|line| rewrite(name, line).unwrap_or_else(|| line.into()));
+        (name.clone(), lines.collect())
+    };
+    headers.iter().map(rewritten).collect()
+}
