@@ -142,10 +142,14 @@ impl Contents {
         }
         let wanted = Declaration::parse(name);
         let spelling = canonical(&wanted.name);
-        let matches: Vec<_> = (self.kernels.iter())
+        let mut matches: Vec<_> = (self.kernels.iter())
             .filter(|kernel| canonical(&kernel.name) == spelling)
             .filter(|kernel| (wanted.parameters.as_ref()).is_none_or(|types| kernel.takes(types)))
             .collect();
+        if matches.len() > 1 {
+            // An `extern "C"` overload seems to take any types, and its plain name finds it.
+            matches.retain(|kernel| kernel.symbol != kernel.name);
+        }
         match matches[..] {
             [kernel] => Ok(kernel),
             [] => {

@@ -13,6 +13,22 @@ impl Source {
     ///
     /// It fails on `#include MACRO`, which only a compiler can follow.
     pub fn self_contained(&self) -> Result<Source, Error> {
+        Ok(self.gather()?.0)
+    }
+
+    /// Every file on disk that the source may include, by the path at which it is found.
+    ///
+    /// It fails where [`self_contained`](Self::self_contained) does.
+    pub fn included_files(&self) -> Result<Vec<PathBuf>, Error> {
+        Ok(self
+            .gather()?
+            .1
+            .into_iter()
+            .map(|file| file.found)
+            .collect())
+    }
+
+    fn gather(&self) -> Result<(Source, Vec<File>), Error> {
         let mut gatherer = Gatherer {
             source: self,
             files: Vec::new(),
@@ -25,34 +41,13 @@ impl Source {
             *text = gatherer.rewrite(name, text, None)?;
         }
         let mut next = 0;
-        while let Some(File { path, folder, .. }) = gatherer.files.get(next).cloned() {
-            let text = read_text(&path)?;
-            let text = gatherer.rewrite(&path.to_string_lossy(), &text, Some(&folder))?;
+        while let Some(File { path, found }) = gatherer.files.get(next).cloned() {
+            let text = read_text(&found)?;
+            let text = gatherer.rewrite(&found.to_string_lossy(), &text, found.parent())?;
             whole.headers.push((carried_name(next, &path), text));
             next += 1;
         }
-        Ok(whole)
-    }
-
-    /// Every file on disk that the source may include, by the path at which it is found.
-    ///
-    /// It fails where [`self_contained`](Self::self_contained) does.
-    pub fn included_files(&self) -> Result<Vec<PathBuf>, Error> {
-        let mut gatherer = Gatherer {
-            source: self,
-            files: Vec::new(),
-        };
-        gatherer.rewrite(&self.name, &self.text, None)?;
-        for (name, text) in &self.headers {
-            gatherer.rewrite(name, text, None)?;
-        }
-        let mut found = Vec::new();
-        while let Some(file) = gatherer.files.get(found.len()).cloned() {
-            let name = file.path.to_string_lossy();
-            gatherer.rewrite(&name, &read_text(&file.path)?, Some(&file.folder))?;
-            found.push(file.found);
-        }
-        Ok(found)
+        Ok((whole, gatherer.files))
     }
 }
 
@@ -60,9 +55,7 @@ impl Source {
 struct File {
     /// With links resolved, so that two ways to one file give one header.
     path: PathBuf,
-    /// Where it was found, which is where its own includes start.
-    folder: PathBuf,
-    /// With links kept.
+    /// With links kept: its own includes start beside this.
     found: PathBuf,
 }
 
@@ -111,13 +104,8 @@ impl Gatherer<'_> {
         let known = self.files.iter().position(|file| file.path == path);
         let name = carried_name(known.unwrap_or(self.files.len()), &path);
         if known.is_none() {
-            let folder = found.parent().unwrap_or(found).into();
             let found = found.into();
-            self.files.push(File {
-                path,
-                folder,
-                found,
-            });
+            self.files.push(File { path, found });
         }
         Ok(name)
     }

@@ -14,6 +14,7 @@
 
 #[cfg(feature = "hiprtc")]
 mod amd;
+mod bundling;
 mod cache;
 mod compiled;
 mod compiler;
@@ -26,6 +27,7 @@ mod prelude;
 #[cfg(any(feature = "nvrtc", feature = "hiprtc"))]
 mod rtc;
 
+pub use bundling::{Built, BundleBuilder, BundleError, Progress};
 pub use cache::{Cache, Usage};
 pub use compiled::{Assembled, Compiled};
 pub use compiler::{Chip, Compiler, compile};
