@@ -31,6 +31,6 @@ pub use bundle::Bundle;
 pub use contents::{Contents, Global, Kernel, Parameter};
 pub use error::Error;
 pub use image::Image;
-pub use inspect::{Format, Inspection, inspect};
+pub use inspect::{Format, Inspection, inspect, is_image};
 pub use source::Source;
 pub use target::{Cpu, Fit, Gfx, Sm, Target};

@@ -18,6 +18,7 @@ struct State {
     table: Table,
     started_in: OnceLock<Generation>,
     started: OnceLock<Started>,
+    probed: OnceLock<BackendInfo>,
     open: Mutex<BTreeMap<u32, WeakDevice>>,
 }
 
@@ -32,6 +33,7 @@ impl Backend {
             table,
             started_in: OnceLock::new(),
             started: OnceLock::new(),
+            probed: OnceLock::new(),
             open: Mutex::default(),
         })))
     }
@@ -66,13 +68,7 @@ impl Backend {
 
     /// Opens a device, or shares it if it is open already.
     pub fn open(self, ordinal: u32) -> Result<Device> {
-        let devices = &self.usable()?.devices;
-        let Some(info) = devices.iter().find(|info| info.ordinal == ordinal) else {
-            let ids: Vec<&str> = devices.iter().map(|info| &*info.id).collect();
-            let (name, ids) = (self.name(), ids.join(", "));
-            let message = format!("there is no device {name}:{ordinal}; choose from {ids}");
-            return Err(Error::new(ErrorKind::NoDevice, message));
-        };
+        let info = self.find_device(&self.usable()?.devices, ordinal)?;
         let open = if self.started_before_fork() {
             // Its holder may be a thread that the fork left behind.
             self.0.open.try_lock_for(Duration::from_millis(100))
@@ -88,6 +84,28 @@ impl Backend {
         let device = Device::open(self, info)?;
         open.insert(ordinal, device.downgrade());
         Ok(device)
+    }
+
+    pub(crate) fn find_device(self, devices: &[DeviceInfo], ordinal: u32) -> Result<&DeviceInfo> {
+        devices
+            .iter()
+            .find(|info| info.ordinal == ordinal)
+            .ok_or_else(|| {
+                let ids: Vec<&str> = devices.iter().map(|info| &*info.id).collect();
+                let (name, ids) = (self.name(), ids.join(", "));
+                let message = format!("there is no device {name}:{ordinal}; choose from {ids}");
+                Error::new(ErrorKind::NoDevice, message)
+            })
+    }
+
+    /// Whether this process, or one that it was forked from, has begun to start the driver.
+    pub(crate) fn has_started(self) -> bool {
+        self.0.started_in.get().is_some()
+    }
+
+    /// What an isolated probe found.
+    pub(crate) fn probed(self) -> &'static OnceLock<BackendInfo> {
+        &self.0.probed
     }
 
     fn started_before_fork(self) -> bool {

@@ -69,12 +69,16 @@ pub(crate) fn registered() -> Vec<Backend> {
 /// Starts every back end in this process and describes it, then each plugin that did not load.
 pub fn backends() -> Vec<BackendInfo> {
     let loaded = Backend::all().into_iter().map(Backend::info);
-    let refused = refused().iter().map(|plugin| BackendInfo {
+    loaded.chain(refused_infos()).collect()
+}
+
+/// Each plugin that did not load, as a back end that cannot be used.
+pub(crate) fn refused_infos() -> impl Iterator<Item = BackendInfo> {
+    refused().iter().map(|plugin| BackendInfo {
         name: plugin.name.clone(),
         reason: Some(plugin.reason.clone()),
         ..BackendInfo::default()
-    });
-    loaded.chain(refused).collect()
+    })
 }
 
 impl Backend {

@@ -52,6 +52,7 @@ impl Device {
 pub struct Selection<'a> {
     selector: Option<&'a str>,
     bundle: Option<&'a Bundle<'a>>,
+    probe: bool,
 }
 
 /// What a [`Selection`] came to.
@@ -82,19 +83,44 @@ impl<'a> Selection<'a> {
         self
     }
 
+    /// Tries each driver in a [process of its own](Backend::probe) first, so that one that aborts,
+    /// crashes or hangs is passed over. The driver that wins then starts a second time, here.
+    pub fn probe(mut self, on: bool) -> Self {
+        self.probe = on;
+        self
+    }
+
     /// Opens the best device that is left.
     pub fn choose(&self) -> Result<Choice> {
+        let (device, passed_over) = self.find(|backend, info| backend.open(info.ordinal))?;
+        tracing::debug!(device = device.id(), "selected");
+        Ok(Choice {
+            device,
+            passed_over,
+        })
+    }
+
+    /// The device that [`choose`](Self::choose) would try first. Nothing is opened, and with
+    /// [`probe`](Self::probe) no driver starts in this process, so it may still fork.
+    pub fn preview(&self) -> Result<DeviceInfo> {
+        Ok(self.find(|_, info| Ok(info.clone()))?.0)
+    }
+
+    fn find<T>(&self, take: Take<T>) -> Result<(T, Vec<PassedOver>)> {
         let variable = std::env::var_os("GPUSHIM_DEVICE").unwrap_or_default();
         match (self.selector, variable.to_string_lossy().trim()) {
-            (Some(text), _) => self.choose_by(text),
-            (None, "") => self.choose_by("auto"),
-            (None, text) => self.choose_by(text).map_err(|e| e.about("GPUSHIM_DEVICE")),
+            (Some(text), _) => self.find_by(text, take),
+            (None, "") => self.find_by("auto", take),
+            (None, text) => self
+                .find_by(text, take)
+                .map_err(|e| e.about("GPUSHIM_DEVICE")),
         }
     }
 
-    fn choose_by(&self, text: &str) -> Result<Choice> {
+    fn find_by<T>(&self, text: &str, take: Take<T>) -> Result<(T, Vec<PassedOver>)> {
         let mut search = Search {
             selection: self,
+            take,
             failures: Vec::new(),
         };
         let selector = Selector::parse(text)?;
@@ -102,9 +128,9 @@ impl<'a> Selection<'a> {
             Selector::Backend(name, Some(ordinal)) => {
                 let backend = Backend::named(name)?;
                 let devices = self.devices(backend)?;
-                let device = devices.iter().find(|device| device.ordinal == *ordinal);
-                device.map_or(Ok(()), |device| self.check_bundle(backend, device))?;
-                Some(backend.open(*ordinal)?)
+                let device = backend.find_device(&devices, *ordinal)?;
+                self.check_bundle(backend, device)?;
+                Some(take(backend, device)?)
             }
             Selector::Backend(name, None) => search.best(&selector, [Backend::named(name)?]),
             Selector::Auto => search.best(&selector, gpu_backends()).or_else(|| {
@@ -119,12 +145,8 @@ impl<'a> Selection<'a> {
         let passed_over: Vec<_> = failures
             .map(|(name, e)| PassedOver::new(name, reason(e)))
             .collect();
-        if let Some(device) = found {
-            tracing::debug!(device = device.id(), "selected");
-            return Ok(Choice {
-                device,
-                passed_over,
-            });
+        if let Some(found) = found {
+            return Ok((found, passed_over));
         }
         if let (Selector::Backend(..), [(_, only)]) = (&selector, &search.failures[..]) {
             return Err(only.clone());
@@ -140,9 +162,22 @@ impl<'a> Selection<'a> {
         Err(Error::new(ErrorKind::NoDevice, message))
     }
 
-    /// Starts a back end in this process, and lists its devices.
-    fn devices(&self, backend: Backend) -> Result<&'static [DeviceInfo]> {
-        Ok(&backend.usable()?.devices)
+    /// Starts a back end, here or in a probe, and lists its devices.
+    fn devices(&self, backend: Backend) -> Result<Vec<DeviceInfo>> {
+        match self.probe.then(|| backend.probe()) {
+            Some(probed) if !backend.has_started() => match probed.reason {
+                Some(reason) => {
+                    let kind = if probed.driver_version.is_some() {
+                        ErrorKind::NoDevice
+                    } else {
+                        ErrorKind::NoDriver
+                    };
+                    Err(Error::new(kind, reason).on(backend.name()))
+                }
+                None => Ok(probed.devices),
+            },
+            _ => Ok(backend.usable()?.devices.clone()),
+        }
     }
 
     #[cfg_attr(not(feature = "compile"), expect(unused_variables))]
@@ -175,17 +210,21 @@ fn gpu_backends() -> impl Iterator<Item = Backend> {
         .filter(|backend| backend.name() != "cpu")
 }
 
-struct Search<'a> {
+/// What is done with the device that wins. If that fails, the next is tried.
+type Take<T> = fn(Backend, &DeviceInfo) -> Result<T>;
+
+struct Search<'a, T> {
     selection: &'a Selection<'a>,
+    take: Take<T>,
     failures: Vec<(String, Error)>,
 }
 
-impl Search<'_> {
+impl<T> Search<'_, T> {
     fn best(
         &mut self,
         selector: &Selector,
         backends: impl IntoIterator<Item = Backend>,
-    ) -> Option<Device> {
+    ) -> Option<T> {
         let mut integrated = Vec::new();
         for backend in backends {
             let devices = self.note(backend.name(), self.selection.devices(backend));
@@ -195,22 +234,22 @@ impl Search<'_> {
             for info in devices {
                 if info.integrated {
                     integrated.push((backend, info));
-                } else if let Some(device) = self.open(backend, info) {
+                } else if let Some(device) = self.open(backend, &info) {
                     return Some(device);
                 }
             }
         }
         integrated
             .into_iter()
-            .find_map(|(backend, info)| self.open(backend, info))
+            .find_map(|(backend, info)| self.open(backend, &info))
     }
 
-    fn open(&mut self, backend: Backend, info: &DeviceInfo) -> Option<Device> {
+    fn open(&mut self, backend: Backend, info: &DeviceInfo) -> Option<T> {
         let fits = self.selection.check_bundle(backend, info);
-        self.note(&info.id, fits.and_then(|()| backend.open(info.ordinal)))
+        self.note(&info.id, fits.and_then(|()| (self.take)(backend, info)))
     }
 
-    fn note<T>(&mut self, name: &str, outcome: Result<T>) -> Option<T> {
+    fn note<U>(&mut self, name: &str, outcome: Result<U>) -> Option<U> {
         let keep = |error| {
             tracing::info!(name, %error, "passed over");
             self.failures.push((name.into(), error));

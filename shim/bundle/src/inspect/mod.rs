@@ -47,6 +47,14 @@ pub struct Inspection {
 /// What is wrong with an image whose format is known.
 type Fault = String;
 
+/// Whether the bytes start as an image does. It may still be damaged.
+pub fn is_image(start: &[u8]) -> bool {
+    start.starts_with(&object::elf::ELFMAG)
+        || start.starts_with(nvidia::FATBIN_MAGIC)
+        || amd::is_offload_bundle(start)
+        || ptx::text(start).is_some()
+}
+
 /// Finds out what an image is and holds.
 ///
 /// Drivers take an image with no length and believe its headers. This checks that each part that

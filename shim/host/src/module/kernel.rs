@@ -39,6 +39,8 @@ pub struct KernelInfo {
     pub name: String,
     /// Each parameter's size in bytes, if the image or the driver tells.
     pub parameter_sizes: Option<Vec<usize>>,
+    /// Each parameter's type, such as `f32`, `*const u8` or `opaque`, if the image tells.
+    pub parameter_types: Option<Vec<String>>,
     /// The most threads in a block of this kernel.
     pub max_threads_per_block: u32,
     /// Bytes of `__shared__` variables of fixed size.
@@ -88,6 +90,8 @@ impl Function {
                 Some(parameters) => Some(parameters.iter().map(|p| p.size).collect()),
                 None => if_supported(ask_driver())?,
             },
+            parameter_types: (listed.parameters.as_ref())
+                .and_then(|all| all.iter().map(|p| p.type_name.clone()).collect()),
             max_threads_per_block: match raw.max_threads_per_block {
                 0 => context.info.max_threads_per_block,
                 known => known,
