@@ -113,6 +113,8 @@ impl Hiprtc {
         let mut job = Job {
             source,
             target: &target,
+            // hipRTC makes a file of this name, so messages get the user's from the text.
+            name: "kernel.cu",
             text: prelude::wrap(source, &target, NATIVE_WARP_CHECK),
             headers: prelude::headers(source, |_| false),
             options: common_options(source),

@@ -91,6 +91,8 @@ impl Texts {
 pub(crate) struct Job<'a> {
     pub source: &'a Source,
     pub target: &'a Target,
+    /// What the compiler calls the program.
+    pub name: &'a str,
     /// The source's text, with its prelude.
     pub text: String,
     pub headers: Vec<Header>,
@@ -205,8 +207,7 @@ impl Rtc {
     }
 
     fn create(&self, job: &Job) -> Result<Program<'_>, Error> {
-        // hipRTC makes a file of the name, so messages get the user's from a #line.
-        let main = Texts::new([&job.text, "kernel.cu"])?;
+        let main = Texts::new([&job.text, job.name])?;
         let names = Texts::new(job.headers.iter().map(|(name, _)| name))?;
         // An empty header crashes hipRTC.
         let texts = Texts::new(job.headers.iter().map(|(_, text)| format!("{text}\n")))?;

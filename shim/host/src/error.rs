@@ -141,6 +141,12 @@ impl Error {
     }
 
     #[cfg(feature = "compile")]
+    pub(crate) fn because(mut self, cause: &str) -> Self {
+        self.0.cause.message = format!("{}: {cause}", self.message());
+        self
+    }
+
+    #[cfg(feature = "compile")]
     pub(crate) fn with_log(mut self, log: impl Into<String>) -> Self {
         self.0.cause.log = Some(log.into());
         self

@@ -76,8 +76,6 @@ impl Nvrtc {
         options.extend(self.include_folders().iter().map(|f| include_option(f)));
         options.push(format!("--gpu-architecture={target}").into());
         let optional = [
-            // Otherwise the working folder is searched for headers.
-            (true, "--no-source-include"),
             (source.fast_math, "--use_fast_math"),
             (source.line_info, "--generate-line-info"),
             (relocatable, "--relocatable-device-code=true"),
@@ -93,11 +91,15 @@ impl Nvrtc {
                 .iter()
                 .any(|folder| folder.join(name).is_file())
         };
+        let headers = prelude::headers(source, has);
+        let rewritten =
+            |(name, text): &Header| (name.clone(), with_whole_names(name, text, &headers));
         Job {
             source,
             target,
-            text: prelude::wrap(source, target, ""),
-            headers: with_whole_names(prelude::headers(source, has)),
+            name: &source.name,
+            text: with_whole_names("", &prelude::wrap(source, target, ""), &headers),
+            headers: headers.iter().map(rewritten).collect(),
             options,
         }
     }
@@ -141,9 +143,7 @@ impl Calls {
         // SAFETY: `code` is this library's, and it lists the chip.
         match unsafe { self.rtc.run(&job, code) } {
             // The list does not tell which chips take a suffix.
-            Err(Error::Rejected { log, .. }) if is_own(&log, "--gpu-architecture") => {
-                Err(unknown())
-            }
+            Err(Error::Rejected { log, .. }) if is_own(&log, "arch") => Err(unknown()),
             Err(Error::Rejected { log, .. }) if is_own(&log, "nvrtc-builtins") => Err(
                 Error::MissingTool(format!("is incomplete; reinstall it: {log}")),
             ),
@@ -154,7 +154,9 @@ impl Calls {
 
 /// Whether NVRTC complains of `subject` by itself, and not about a line of the source.
 fn is_own(log: &str, subject: &str) -> bool {
-    (log.lines()).any(|line| line.starts_with("nvrtc: error") && line.contains(subject))
+    let is_own =
+        |line: &str| line.starts_with("nvrtc: error") || line.starts_with("Command-line error");
+    (log.lines()).any(|line| is_own(line) && line.contains(subject))
 }
 
 /// NVRTC declares the device runtime only in relocatable code, which is slower and needs a linker.
@@ -167,13 +169,12 @@ fn wants_device_runtime(log: &str) -> bool {
     signs.iter().any(|sign| log.contains(sign))
 }
 
-/// NVRTC finds a header in memory only by its whole name, and not from its neighbours.
-fn with_whole_names(headers: Vec<Header>) -> Vec<Header> {
-    let rewrite = |name: &str, line: &str| {
-        let directive = line.trim_start().strip_prefix('#')?.trim_start();
-        let operand = directive.strip_prefix("include")?.trim_start();
-        let (wanted, _) = operand.strip_prefix('"')?.split_once('"')?;
-        let mut parts: Vec<_> = name.rsplit_once('/')?.0.split('/').collect();
+/// Puts the includes of a text that is held in memory into angle brackets. With quotes, NVRTC would
+/// search the working folder, and would not find a neighbour in memory by its relative name.
+fn with_whole_names(name: &str, text: &str, headers: &[Header]) -> String {
+    let neighbour = |wanted: &str| {
+        let mut parts: Vec<_> = name.split('/').collect();
+        parts.pop();
         for part in wanted.split('/') {
             match part {
                 "." => {}
@@ -181,13 +182,16 @@ fn with_whole_names(headers: Vec<Header>) -> Vec<Header> {
                 _ => parts.push(part),
             }
         }
-        let (whole, _) = headers.iter().find(|(held, _)| *held == parts.join("/"))?;
-        Some(line.replacen(&format!("\"{wanted}\""), &format!("\"{whole}\""), 1))
+        Some(parts.join("/")).filter(|whole| headers.iter().any(|(held, _)| held == whole))
     };
-    let rewritten = |(name, text): &Header| {
-        let lines = text.split_inclusive('\n');
-        let lines = lines.map(|line| rewrite(name, line).unwrap_or_else(|| line.into()));
-        (name.clone(), lines.collect())
+    let rewrite = |line: &str| {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start();
+        let operand = directive.strip_prefix("include")?.trim_start();
+        let (wanted, _) = operand.strip_prefix('"')?.split_once('"')?;
+        let whole = neighbour(wanted).unwrap_or_else(|| wanted.into());
+        Some(line.replacen(&format!("\"{wanted}\""), &format!("<{whole}>"), 1))
     };
-    headers.iter().map(rewritten).collect()
+    (text.split_inclusive('\n'))
+        .map(|line| rewrite(line).unwrap_or_else(|| line.into()))
+        .collect()
 }

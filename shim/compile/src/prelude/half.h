@@ -16,6 +16,9 @@
 #define __float2half_rz gpushim_float2half_rz
 #define __float2half_rd gpushim_float2half_rd
 #define __float2half_ru gpushim_float2half_ru
+// HIP 5's call a function that later compilers no longer have.
+#define hrcp gpushim_hrcp
+#define h2rcp gpushim_h2rcp
 #else
 #include <gpushim/prelude/float16_types.h>
 typedef __half half;

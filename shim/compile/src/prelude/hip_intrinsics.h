@@ -15,6 +15,9 @@ GPUSHIM_EXTREMES(u, unsigned)
 GPUSHIM_EXTREMES(ll, long long)
 GPUSHIM_EXTREMES(ull, unsigned long long)
 
+// HIP 5's calls a function that later compilers no longer have.
+#define __frsqrt_rn(x) ((float)rsqrt((double)(float)(x)))
+
 GPUSHIM_FUNCTION float __tanhf(float x) { return tanhf(x); }
 GPUSHIM_FUNCTION void __trap() { __builtin_trap(); }
 GPUSHIM_FUNCTION void __nanosleep(unsigned) { __builtin_amdgcn_s_sleep(1); }

@@ -90,14 +90,16 @@ typedef unsigned int uint;
 #endif
 
 #ifndef INFINITY
+#ifdef __clang__
 #define INFINITY (__builtin_huge_valf())
-#endif
-#ifndef NAN
 #define NAN (__builtin_nanf(""))
+#else
+// NVRTC lacks the builtins, and folds these to constants with no complaint.
+#define INFINITY (1.0f / 0.0f)
+#define NAN (-(0.0f / 0.0f))
 #endif
-#ifndef HUGE_VAL
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define HUGE_VALF INFINITY
+#define HUGE_VAL ((double)INFINITY)
 #endif
 
 #ifndef M_PI

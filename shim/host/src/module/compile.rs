@@ -3,7 +3,8 @@
 use super::loaded::Code;
 use crate::{Backend, Device, DeviceInfo, Error, ErrorKind, Kernel, Module, Result, Source};
 use gpushim_abi::Isa;
-use gpushim_compile::{Chip, Loadable};
+use gpushim_bundle::Contents;
+use gpushim_compile::{Assembled, Chip, Compiled, Compiler};
 use std::sync::Arc;
 
 impl Device {
@@ -20,25 +21,59 @@ impl Device {
     /// Compiles several sources apart and links them into one module. Only CUDA takes more than one.
     pub fn link(&self, sources: &[Source]) -> Result<Module> {
         self.context().check_callable()?;
-        let loadable = chip(self.backend(), self.info())?.compile(sources);
+        let Compiled {
+            image,
+            link_with,
+            log,
+            ..
+        } = compile(self.backend(), self.info(), sources)?;
+        if !log.is_empty() {
+            tracing::info!(device = self.id(), "the compiler says:\n{log}");
+        }
         // SAFETY: the code is fresh from a compiler, or from a cache that only this user can write.
+        unsafe { self.load_linked(&image.code, &link_with, Some(image.contents)) }
+    }
+
+    /// Loads PTX as machine code, unless making that is left to the driver.
+    ///
+    /// # Safety
+    /// As for [`Device::load_image`].
+    pub(super) unsafe fn load_ptx(&self, ptx: &[u8], contents: Option<Contents>) -> Result<Module> {
+        let assembled = match chip(self.backend(), self.info()) {
+            Ok(chip) if Isa(self.info().isa) == Isa::NVIDIA => Compiler::new().assemble(ptx, &chip),
+            // SAFETY: passed on from the caller.
+            _ => return unsafe { self.load_linked(ptx, &[], contents) },
+        };
+        // SAFETY: passed on from the caller, whose PTX is all that the machine code comes from.
         unsafe {
-            match loadable.map_err(|error| Error::from(error).on(self.backend().name()))? {
-                Loadable::Image(compiled) => {
-                    let image = compiled.image;
-                    Module::new(self, Code::Image(&image.code), Some(image.contents))
-                }
-                Loadable::Parts { parts, contents } => {
-                    let parts: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
-                    Module::new(self, Code::Parts(&parts), Some(contents))
-                }
+            match assembled.map_err(|error| Error::from(error).on(self.backend().name()))? {
+                Assembled::Cubin(cubin) => self.load_linked(&cubin, &[], contents),
+                Assembled::Driver { link_with, why } => (self
+                    .load_linked(ptx, &link_with, contents))
+                .map_err(|error| match error.kind() {
+                    ErrorKind::IncompatibleImage => error.because(&why),
+                    _ => error,
+                }),
             }
         }
     }
 
-    /// Machine code for `ptx`, unless that is left to the driver.
-    pub(super) fn assemble(&self, ptx: &[u8]) -> Option<Vec<u8>> {
-        chip(self.backend(), self.info()).ok()?.assemble(ptx)
+    /// # Safety
+    /// As for [`Device::load_image`].
+    unsafe fn load_linked(
+        &self,
+        code: &[u8],
+        link_with: &[Vec<u8>],
+        contents: Option<Contents>,
+    ) -> Result<Module> {
+        let others = link_with.iter().map(Vec::as_slice);
+        let parts: Vec<_> = [code].into_iter().chain(others).collect();
+        let code = match link_with {
+            [] => Code::Image(code),
+            _ => Code::Parts(&parts),
+        };
+        // SAFETY: passed on from the caller.
+        unsafe { Module::new(self, code, contents) }
     }
 }
 
@@ -61,24 +96,21 @@ impl Module {
 }
 
 pub(crate) fn check_compiles(backend: Backend, device: &DeviceInfo, source: &Source) -> Result<()> {
-    chip(backend, device)?.compile(std::slice::from_ref(source))?;
-    Ok(())
+    compile(backend, device, std::slice::from_ref(source)).map(drop)
+}
+
+fn compile(backend: Backend, device: &DeviceInfo, sources: &[Source]) -> Result<Compiled> {
+    (Compiler::new().compile_for(sources, &chip(backend, device)?))
+        .map_err(|error| Error::from(error).on(backend.name()))
 }
 
 fn chip(backend: Backend, device: &DeviceInfo) -> Result<Chip> {
-    let driver = backend.usable()?;
-    match Isa(device.isa) {
-        Isa::NVIDIA => Ok(Chip::nvidia(
-            &device.arch,
-            driver.driver_version.as_deref(),
-        )?),
-        Isa::AMD => Ok(Chip::amd(&device.arch, driver.library.as_deref())?),
-        Isa::CPU => Ok(Chip::cpu()),
-        _ => {
-            let message = format!("{} runs only images in its own format", device.id);
-            Err(Error::new(ErrorKind::Unsupported, message))
-        }
+    if !matches!(Isa(device.isa), Isa::NVIDIA | Isa::AMD | Isa::CPU) {
+        let message = format!("{} runs only images in its own format", device.id);
+        return Err(Error::new(ErrorKind::Unsupported, message));
     }
+    let driver_version = backend.usable()?.driver_version.as_deref();
+    Ok(Chip::new(&device.arch, driver_version)?)
 }
 
 impl From<gpushim_compile::Error> for Error {
@@ -91,6 +123,10 @@ impl From<gpushim_compile::Error> for Error {
             )
             .with_log(log),
             MissingTool(message) => Self::new(ErrorKind::NotFound, message),
+            UnknownTarget(message) | Unsupported(message) => {
+                Self::new(ErrorKind::Unsupported, message)
+            }
+            Invalid(error) => error.into(),
             Io(error) => Self::new(ErrorKind::System, error.to_string()),
             other => Self::new(ErrorKind::Compile, other.to_string()),
         }

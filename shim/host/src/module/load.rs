@@ -116,18 +116,13 @@ impl Device {
         is_ptx: bool,
         contents: Option<Contents>,
     ) -> Result<Module> {
-        #[cfg(feature = "compile")]
-        let assembled = is_ptx.then(|| self.assemble(code)).flatten();
-        #[cfg(not(feature = "compile"))]
-        let (assembled, _) = (None::<Vec<u8>>, is_ptx);
-        // SAFETY: passed on from the caller.
-        unsafe {
-            Module::new(
-                self,
-                Code::Image(assembled.as_deref().unwrap_or(code)),
-                contents,
-            )
+        if is_ptx {
+            #[cfg(feature = "compile")]
+            // SAFETY: passed on from the caller.
+            return unsafe { self.load_ptx(code, contents) };
         }
+        // SAFETY: passed on from the caller.
+        unsafe { Module::new(self, Code::Image(code), contents) }
     }
 }
 
@@ -140,7 +135,7 @@ impl Module {
         contents: Option<Contents>,
     ) -> Result<Self> {
         // SAFETY: passed on from the caller.
-        let loaded = unsafe { Loaded::get(device, code) }?;
+        let loaded = unsafe { Loaded::get(device, code, contents.as_ref()) }?;
         let contents = match contents {
             Some(contents) => Some(contents),
             None => crate::error::if_supported(loaded.symbols())?.map(Contents::from_symbols),

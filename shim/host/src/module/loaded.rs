@@ -1,11 +1,12 @@
 //! Images in the driver, shared by the hash of their content.
 
-use super::{Function, c_name};
+use super::{Function, c_name, facts};
 use crate::order::{Access, Resource};
 use crate::table::{Handle, call};
 use crate::{Device, Result};
 use dashmap::DashMap;
 use gpushim_abi::{self as abi, Space};
+use gpushim_bundle::Contents;
 use std::ffi::{c_char, c_void};
 use std::sync::{Arc, Weak};
 
@@ -65,7 +66,11 @@ impl Loaded {
     ///
     /// # Safety
     /// The plugin must be able to load the code without undefined behaviour.
-    pub(super) unsafe fn get(device: &Device, code: Code<'_>) -> Result<Arc<Self>> {
+    pub(super) unsafe fn get(
+        device: &Device,
+        code: Code<'_>,
+        contents: Option<&Contents>,
+    ) -> Result<Arc<Self>> {
         device.context().check_callable()?;
         device.context().health()?;
         let (modules, hash) = (&device.0.modules.0, code.hash());
@@ -75,6 +80,9 @@ impl Loaded {
         // Loading may compile for seconds, so it holds no lock, and another thread may win.
         // SAFETY: passed on from the caller.
         let ours = device.retry_with_memory(|| unsafe { Self::load(device, code, hash) })?;
+        if facts::may_be_in(contents) {
+            facts::fill(&ours)?;
+        }
         let mut slot = modules.entry(hash).or_default();
         let winner = slot.upgrade().unwrap_or_else(|| ours.clone());
         *slot = Arc::downgrade(&winner);
@@ -133,6 +141,21 @@ impl Loaded {
         let function = Function::new(self.resource.clone(), handle, listed)?;
         let slot = self.functions.entry(listed.symbol.clone());
         Ok(slot.or_insert(Arc::new(function)).clone())
+    }
+
+    /// A variable's address and size.
+    pub(super) fn global(&self, symbol: &str) -> Result<(u64, usize)> {
+        let (context, module) = (self.resource.device.context(), self.handle.raw());
+        let (symbol, mut address, mut bytes) = (c_name(symbol)?, 0, 0);
+        let _entered = context.enter()?;
+        // SAFETY: the context is current, and the module loaded.
+        unsafe {
+            call!(
+                context,
+                module_global(module, symbol.as_ptr(), &mut address, &mut bytes)
+            )
+        }?;
+        Ok((address, bytes))
     }
 
     /// Asks the driver for the kernels' symbols.

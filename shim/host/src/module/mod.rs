@@ -2,6 +2,7 @@
 
 #[cfg(feature = "compile")]
 mod compile;
+mod facts;
 mod kernel;
 mod load;
 mod loaded;
@@ -16,7 +17,6 @@ pub(crate) use load::no_image;
 pub(crate) use loaded::Modules;
 
 use crate::memory::byte_size;
-use crate::table::call;
 use crate::{Buffer, Device, Error, ErrorKind, Result};
 use bytemuck::Pod;
 use gpushim_bundle::{Contents, Source};
@@ -87,7 +87,7 @@ impl Module {
             // Some images list their kernels only.
             _ => name,
         };
-        let (address, bytes) = match (self.find_global(symbol), listed) {
+        let (address, bytes) = match (self.loaded.global(symbol), listed) {
             (Err(error), Some(Err(unlisted))) if error.kind() == ErrorKind::NotFound => {
                 return Err(unlisted.into());
             }
@@ -104,20 +104,6 @@ impl Module {
             address,
             bytes / size,
         ))
-    }
-
-    fn find_global(&self, symbol: &str) -> Result<(u64, usize)> {
-        let (context, module) = (self.device().context(), self.loaded.handle.raw());
-        let (symbol, mut address, mut bytes) = (c_name(symbol)?, 0, 0);
-        let _entered = context.enter()?;
-        // SAFETY: the context is current, and the module loaded.
-        unsafe {
-            call!(
-                context,
-                module_global(module, symbol.as_ptr(), &mut address, &mut bytes)
-            )
-        }?;
-        Ok((address, bytes))
     }
 }
 
