@@ -1,0 +1,194 @@
+//! The dynamic symbols of an object that the loader has mapped.
+
+use super::linux::{self, File};
+use core::ffi::{CStr, c_char};
+use core::ops::Range;
+
+/// The public start of glibc's `struct link_map`.
+#[repr(C)]
+pub struct LinkMap {
+    base: usize,
+    path: *const c_char,
+    dynamic: *const [usize; 2],
+}
+
+#[repr(C)]
+struct Symbol {
+    name: u32,
+    info: u8,
+    other: u8,
+    section: u16,
+    value: usize,
+    size: usize,
+}
+
+/// A function that an object exports.
+pub struct Export<'a> {
+    pub name: &'a str,
+    pub address: usize,
+    index: usize,
+}
+
+/// A mapped object.
+pub struct Object<'a>(&'a LinkMap);
+
+const DT_HASH: usize = 4;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
+const DT_SONAME: usize = 14;
+const DT_GNU_HASH: usize = 0x6fff_fef5;
+
+impl<'a> Object<'a> {
+    /// # Safety
+    /// The loader has mapped the object, and it stays mapped for `'a`.
+    pub unsafe fn new(map: &'a LinkMap) -> Option<Self> {
+        (!map.dynamic.is_null() && !map.path.is_null()).then_some(Self(map))
+    }
+
+    pub fn path(&self) -> &'a CStr {
+        // SAFETY: the loader keeps the path as long as the object.
+        unsafe { CStr::from_ptr(self.0.path) }
+    }
+
+    fn tag(&self, wanted: usize) -> Option<usize> {
+        // SAFETY: the dynamic section ends with a zero tag.
+        let entries = (0..).map(|index| unsafe { self.0.dynamic.add(index).read() });
+        let mut entries = entries.take_while(|[tag, _]| *tag != 0);
+        Some(entries.find(|[tag, _]| *tag == wanted)?[1])
+    }
+
+    /// The loader adds the base to these in place, unless the section is read-only.
+    fn address(&self, tag: usize) -> Option<usize> {
+        let (value, base) = (self.tag(tag)?, self.0.base);
+        Some(if value < base {
+            value.wrapping_add(base)
+        } else {
+            value
+        })
+    }
+
+    /// # Safety
+    /// `address` is in the object's string table.
+    unsafe fn text(address: usize) -> Option<&'a str> {
+        // SAFETY: every string there ends in a zero byte.
+        unsafe { CStr::from_ptr(address as _) }.to_str().ok()
+    }
+
+    pub fn soname(&self) -> Option<&'a str> {
+        // SAFETY: the tag is an offset into the string table.
+        unsafe { Self::text(self.address(DT_STRTAB)? + self.tag(DT_SONAME)?) }
+    }
+
+    /// How many symbols there are, which only the hash table tells.
+    fn symbol_count(&self) -> Option<usize> {
+        let word = |table: usize, index: usize| {
+            // SAFETY: the loader trusts the same table, and the indexes follow its layout.
+            unsafe { (table as *const u32).add(index).read() as usize }
+        };
+        if let Some(table) = self.address(DT_HASH) {
+            return Some(word(table, 1));
+        }
+        let table = self.address(DT_GNU_HASH)?;
+        let (first_hashed, first_bucket) = (word(table, 1), 4 + 2 * word(table, 2));
+        let buckets = first_bucket..first_bucket + word(table, 0);
+        let last_chain = buckets.clone().map(|index| word(table, index)).max()?;
+        let ends_chain = |index: &usize| word(table, buckets.end + index) & 1 == 1;
+        let last = (last_chain.checked_sub(first_hashed)?..).find(ends_chain)?;
+        Some(first_hashed + last + 1)
+    }
+
+    /// The exported functions whose names start with one of these bytes.
+    pub fn exports(&self, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> {
+        const FUNCTION: u8 = 2;
+        let tables = || {
+            Some((
+                self.address(DT_SYMTAB)?,
+                self.address(DT_STRTAB)?,
+                self.symbol_count()?,
+            ))
+        };
+        let (symbols, strings, count) = tables().unwrap_or_default();
+        let base = self.0.base;
+        (0..count).filter_map(move |index| {
+            // SAFETY: the index is within the symbol table, and a name within the string table.
+            unsafe {
+                let symbol = (symbols as *const Symbol).add(index).read();
+                let name = strings + symbol.name as usize;
+                let defined = symbol.info & 0xf == FUNCTION && symbol.section != 0;
+                if !defined || !initials.contains(&*(name as *const u8)) {
+                    return None;
+                }
+                Some(Export {
+                    name: Self::text(name)?,
+                    address: base.wrapping_add(symbol.value),
+                    index,
+                })
+            }
+        })
+    }
+
+    /// Calls `visit` with each segment's addresses and protection.
+    ///
+    /// The headers are read from the file, since `patchelf` can move them to where they are not
+    /// mapped at their offset.
+    fn segments(&self, mut visit: impl FnMut(Range<usize>, usize)) -> Option<()> {
+        const PT_LOAD: usize = 1;
+        let file = File::open(self.path())?;
+        let number = |offset, size| {
+            let mut bytes = [0; 8];
+            file.read_at(&mut bytes[..size], offset);
+            usize::from_le_bytes(bytes)
+        };
+        let (table, stride) = (number(32, 8), number(54, 2));
+        let headers = (0..number(56, 2)).map(|index| table + index * stride);
+        for header in headers.filter(|header| number(*header, 4) == PT_LOAD) {
+            let flags = number(header + 4, 4);
+            let allowed = |flag, protection| if flags & flag == 0 { 0 } else { protection };
+            let start = self.0.base.wrapping_add(number(header + 16, 8));
+            visit(
+                start..start + number(header + 40, 8),
+                allowed(4, linux::READ) | allowed(2, linux::WRITE) | allowed(1, linux::EXECUTE),
+            );
+        }
+        Some(())
+    }
+
+    /// The addresses that the object takes up.
+    pub fn extent(&self) -> Option<Range<usize>> {
+        let (mut start, mut end) = (usize::MAX, 0);
+        self.segments(|segment, _| {
+            (start, end) = (start.min(segment.start), end.max(segment.end))
+        })?;
+        Some(start..end)
+    }
+
+    /// Makes every later look-up of an export find the address that `replace` gives for it.
+    ///
+    /// # Safety
+    /// None of the object's code runs yet, and each replacement behaves as its export does.
+    pub unsafe fn redirect(
+        &self,
+        initials: &'a [u8],
+        mut replace: impl FnMut(&Export<'a>) -> Option<usize>,
+    ) -> Option<()> {
+        let symbols = self.address(DT_SYMTAB)?;
+        let size = self.symbol_count()? * size_of::<Symbol>();
+        let mut protection = None;
+        self.segments(|segment, allowed| {
+            protection = protection.or(segment.contains(&symbols).then_some(allowed));
+        })?;
+        let protection = protection?;
+        // SAFETY: no code on those pages runs, and the loader's lock keeps look-ups away. The
+        // loader adds the base to a symbol's value, modulo the size of the address space.
+        unsafe {
+            linux::protect(symbols, size, linux::READ | linux::WRITE).then_some(())?;
+            for export in self.exports(initials) {
+                if let Some(address) = replace(&export) {
+                    let symbol = (symbols as *mut Symbol).add(export.index);
+                    (*symbol).value = address.wrapping_sub(self.0.base);
+                }
+            }
+            linux::protect(symbols, size, protection).then_some(())
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The libraries that are traced, and what each stub stands for.
+
+use super::Agent;
+use super::driver::Driver;
+use super::x86_64::{STUBS, stub, stub_index};
+use crate::calls::{self, Signature};
+use core::cell::UnsafeCell;
+use core::ffi::c_char;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Vendor {
+    Cuda = 1,
+    Hip = 2,
+    /// gpushim's own CPU back end.
+    Plugin = 3,
+}
+
+/// A driver in the process.
+pub struct Library {
+    /// A [`Vendor`]; 0 while the place is unused.
+    vendor: AtomicU8,
+    closed: AtomicBool,
+    start: AtomicUsize,
+    end: AtomicUsize,
+    pub driver: Driver,
+}
+
+impl Library {
+    #[inline]
+    pub fn vendor(&self) -> Vendor {
+        match self.vendor.load(Relaxed) {
+            1 => Vendor::Cuda,
+            2 => Vendor::Hip,
+            _ => Vendor::Plugin,
+        }
+    }
+}
+
+/// A function that has a stub.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub target: usize,
+    pub library: &'static Library,
+    pub signature: &'static Signature,
+    pub signature_index: u16,
+    /// The number of its name in the manual.
+    pub name: u32,
+    /// The export's name; null if a resolver gave the function.
+    pub symbol: *const c_char,
+    /// A bit for each of the session's faults that names it.
+    pub faults: u64,
+    /// To it, the null stream is the calling thread's.
+    pub per_thread: bool,
+    /// It returns a code.
+    pub has_status: bool,
+}
+
+const VACANT: u8 = 0;
+const BUSY: u8 = 1;
+const READY: u8 = 2;
+
+pub struct Entries {
+    libraries: [Library; 8],
+    library_count: AtomicUsize,
+    states: [AtomicU8; STUBS],
+    entries: [UnsafeCell<MaybeUninit<Entry>>; STUBS],
+}
+
+impl Entries {
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&Entry> {
+        let ready = self.states.get(index)?.load(Acquire) == READY;
+        // SAFETY: a ready entry is written again only after its library was unloaded.
+        ready.then(|| unsafe { (*self.entries[index].get()).assume_init_ref() })
+    }
+
+    pub fn at_stub(&self, address: usize) -> Option<&Entry> {
+        self.get(stub_index(address)?)
+    }
+
+    /// Every entry, after its stub.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        (0..STUBS).filter_map(|index| Some((stub(index), self.get(index)?)))
+    }
+
+    #[inline]
+    fn libraries(&self) -> impl Iterator<Item = &Library> {
+        self.libraries.iter().take(self.library_count.load(Relaxed))
+    }
+
+    /// Whether `address` is code of a library of the same vendor.
+    #[inline]
+    pub fn is_inside(&self, library: &Library, address: usize) -> bool {
+        self.libraries().any(|other| {
+            (other.start.load(Relaxed)..other.end.load(Relaxed)).contains(&address)
+                && other.vendor() == library.vendor()
+        })
+    }
+
+    pub fn open_library(&self, vendor: Vendor, extent: Range<usize>) -> Option<&Library> {
+        self.forget_closed_libraries();
+        let take = |library: &Library| {
+            (library
+                .vendor
+                .compare_exchange(0, vendor as u8, Acquire, Relaxed))
+            .is_ok()
+        };
+        let index = self.libraries.iter().position(take)?;
+        let library = &self.libraries[index];
+        library.start.store(extent.start, Relaxed);
+        library.end.store(extent.end, Relaxed);
+        self.library_count.fetch_max(index + 1, Relaxed);
+        Some(library)
+    }
+
+    pub fn plugin_library(&self) -> Option<&Library> {
+        let is_plugin = |library: &&Library| library.vendor.load(Relaxed) == Vendor::Plugin as u8;
+        (self.libraries().find(is_plugin)).or_else(|| self.open_library(Vendor::Plugin, 0..0))
+    }
+
+    /// Its stubs go on working, because the loader says the same at exit, while threads still call.
+    pub fn close_library(&self, address: usize) {
+        for library in self
+            .libraries()
+            .filter(|library| &raw const **library as usize == address)
+        {
+            library.end.store(0, Relaxed);
+            library.closed.store(true, Relaxed);
+        }
+    }
+
+    fn forget_closed_libraries(&self) {
+        for library in self
+            .libraries()
+            .filter(|library| library.closed.swap(false, Relaxed))
+        {
+            for (index, state) in self.states.iter().enumerate() {
+                if self
+                    .get(index)
+                    .is_some_and(|entry| core::ptr::eq(entry.library, library))
+                {
+                    state.store(VACANT, Release);
+                }
+            }
+            library.driver.forget();
+            library.vendor.store(0, Release);
+        }
+    }
+
+    fn add(&self, entry: Entry) -> Option<usize> {
+        let claim = |state: &AtomicU8| {
+            state.load(Relaxed) == VACANT
+                && state
+                    .compare_exchange(VACANT, BUSY, Acquire, Relaxed)
+                    .is_ok()
+        };
+        let index = self.states.iter().position(claim)?;
+        // SAFETY: this thread made the place busy, so no other reads or writes it.
+        unsafe { self.entries[index].get().write(MaybeUninit::new(entry)) };
+        self.states[index].store(READY, Release);
+        Some(stub(index))
+    }
+}
+
+impl Agent {
+    /// Makes a stub for an export, whose name lies in front of a zero byte while it is loaded.
+    pub(super) fn add_export(
+        &self,
+        library: &'static Library,
+        symbol: &str,
+        target: usize,
+    ) -> Option<usize> {
+        library.driver.learn(symbol, target);
+        self.add_entry(Entry {
+            symbol: symbol.as_ptr().cast(),
+            per_thread: calls::split_per_thread(symbol).1,
+            ..self.entry(
+                library,
+                calls::manual_name(symbol),
+                calls::of_symbol(symbol),
+                target,
+            )
+        })
+    }
+
+    /// Describes a function that is no export.
+    pub(super) fn entry(
+        &self,
+        library: &'static Library,
+        name: &str,
+        index: u16,
+        target: usize,
+    ) -> Entry {
+        let signature = calls::signature(index);
+        let number = self.intern(name.as_bytes());
+        let faults = self.session().settings.faults.iter().enumerate();
+        Entry {
+            target,
+            library,
+            signature,
+            signature_index: index,
+            name: number,
+            symbol: core::ptr::null(),
+            faults: (faults.filter(|(_, fault)| number != 0 && fault.call.load(Relaxed) == number))
+                .fold(0, |bits, (index, _)| bits | 1 << index),
+            per_thread: false,
+            has_status: calls::has_status(name, signature.effect),
+        }
+    }
+
+    /// Makes a stub.
+    pub(super) fn add_entry(&self, entry: Entry) -> Option<usize> {
+        let stub = self.entries.add(entry);
+        if stub.is_none() {
+            self.session().lost_entries.fetch_add(1, Relaxed);
+        }
+        stub
+    }
+}

@@ -1,0 +1,207 @@
+//! The functions that glibc's loader calls.
+//!
+//! The loader finds and maps the driver as it always would. Before anything is bound to it, the
+//! agent points the driver's own symbol table at stubs. So every way of binding leads to a stub,
+//! and the names, their versions and the order of search stay the driver's.
+
+use super::elf::{LinkMap, Object};
+use super::entry::{Library, Vendor};
+use super::{Agent, PROGRAM, SEGMENT, file_name};
+use crate::calls::{is_api, manual_name};
+use crate::session::VARIABLE;
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+#[cfg_attr(shared_object, used, unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: unsafe extern "C" fn(c_int, Strings, Strings) = read_environment;
+
+type Strings = *const *mut c_char;
+
+/// # Safety
+/// The arguments are `main`'s.
+unsafe extern "C" fn read_environment(count: c_int, arguments: Strings, environment: Strings) {
+    // SAFETY: both lists hold strings and end with a null pointer.
+    unsafe {
+        let variables = (0..).map(|index| environment.add(index).read());
+        let id = variables
+            .take_while(|text| !text.is_null())
+            .find_map(|text| {
+                let text = CStr::from_ptr(text).to_str().ok()?;
+                text.strip_prefix(VARIABLE)?
+                    .strip_prefix('=')?
+                    .parse::<u32>()
+                    .ok()
+            });
+        SEGMENT.store(id.map_or(0, |id| id as usize + 1), Relaxed);
+        if count > 0 {
+            PROGRAM.store(*arguments, Relaxed);
+        }
+    }
+}
+
+/// The oldest version of the audit interface has all that is needed.
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+extern "C" fn la_version(_: u32) -> u32 {
+    1
+}
+
+/// # Safety
+/// The loader calls it, for an object that it has mapped and not yet relocated.
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+unsafe extern "C" fn la_objopen(map: &LinkMap, namespace: isize, cookie: &mut usize) -> u32 {
+    *cookie = 0;
+    // SAFETY: the object stays mapped until `la_objclose`, and none of its code has run.
+    unsafe {
+        let Some(object) = Object::new(map).filter(|_| SEGMENT.load(Relaxed) != 0) else {
+            return 0;
+        };
+        if let Some(vendor) = vendor_of(&object) {
+            *cookie = trace(&object, vendor).map_or(0, |library| &raw const *library as usize);
+        } else if namespace == 0 && matches!(object.soname(), Some("libc.so.6" | "libdl.so.2")) {
+            object.redirect(b"d", |export| {
+                let (real, hook) = match export.name {
+                    "dladdr" => (&DLADDR, dladdr as *const ()),
+                    "dladdr1" => (&DLADDR1, dladdr1 as *const ()),
+                    _ => return None,
+                };
+                real.store(export.address, Relaxed);
+                Some(hook as usize)
+            });
+        }
+    }
+    0
+}
+
+/// # Safety
+/// The loader calls it, with what `la_objopen` left in the cookie.
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+unsafe extern "C" fn la_objclose(cookie: &usize) -> u32 {
+    // Objects that `la_objopen` never saw have other cookies, so it is compared, not followed.
+    if let Some(agent) = Agent::get() {
+        agent.entries.close_library(*cookie);
+    }
+    0
+}
+
+fn vendor_of(object: &Object) -> Option<Vendor> {
+    let by_name = |name: &[u8]| match name.split(|byte| b".-".contains(byte)).next()? {
+        b"libcuda" => Some(Vendor::Cuda),
+        b"libamdhip64" => Some(Vendor::Hip),
+        _ => None,
+    };
+    let path = object.path().to_bytes();
+    by_name(file_name(path)).or_else(|| match object.soname() {
+        Some(soname) => by_name(soname.as_bytes()),
+        None if path.is_empty() => None,
+        None => object.exports(b"ch").find_map(|export| match export.name {
+            "cuInit" => Some(Vendor::Cuda),
+            "hipInit" => Some(Vendor::Hip),
+            _ => None,
+        }),
+    })
+}
+
+/// # Safety
+/// None of the object's code has run.
+unsafe fn trace(object: &Object, vendor: Vendor) -> Option<&'static Library> {
+    let agent = Agent::start()?;
+    agent.session().libraries.fetch_add(1, Relaxed);
+    let traced = object.extent().and_then(|extent| {
+        let library = agent.entries.open_library(vendor, extent)?;
+        // SAFETY: a stub behaves as the function that it stands for.
+        let redirected = unsafe {
+            object.redirect(b"ch_", |export| {
+                is_api(manual_name(export.name)).then_some(())?;
+                agent.add_export(library, export.name, export.address)
+            })
+        };
+        redirected.map(|()| library)
+    });
+    if traced.is_none() {
+        agent.session().lost_entries.fetch_add(1, Relaxed);
+    }
+    traced
+}
+
+static DLADDR: AtomicUsize = AtomicUsize::new(0);
+static DLADDR1: AtomicUsize = AtomicUsize::new(0);
+
+/// The address that gpushim's CPU back end asks `dladdr` about, to learn whether it is traced. No
+/// library can lie there. The answer's symbol address is [`trace_plugin_entry`].
+const PLUGIN_QUESTION: usize = usize::from_be_bytes(*b"gpushim1");
+
+#[repr(C)]
+struct Place {
+    file: *const c_char,
+    base: usize,
+    symbol: *const c_char,
+    address: usize,
+}
+
+/// # Safety
+/// As for the C library's.
+unsafe extern "C" fn dladdr(address: usize, place: *mut Place) -> c_int {
+    // SAFETY: the caller vouches for `place`, and the real function takes the first two arguments.
+    unsafe {
+        if address == PLUGIN_QUESTION {
+            (*place).address = trace_plugin_entry as *const () as usize;
+            return 1;
+        }
+        describe(&DLADDR, address, place, core::ptr::null_mut(), 0)
+    }
+}
+
+/// # Safety
+/// As for the C library's.
+unsafe extern "C" fn dladdr1(
+    address: usize,
+    place: *mut Place,
+    more: *mut c_void,
+    flags: c_int,
+) -> c_int {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { describe(&DLADDR1, address, place, more, flags) }
+}
+
+/// Answers for a stub as for the function that it stands for: programs find the driver's file so.
+///
+/// # Safety
+/// `real` holds the C library's function, and the arguments suit it.
+unsafe fn describe(
+    real: &AtomicUsize,
+    address: usize,
+    place: *mut Place,
+    more: *mut c_void,
+    flags: c_int,
+) -> c_int {
+    type Real = unsafe extern "C" fn(usize, *mut Place, *mut c_void, c_int) -> c_int;
+    let entry = Agent::get().and_then(|agent| agent.entries.at_stub(address));
+    // SAFETY: the caller vouches for the function and its arguments.
+    unsafe {
+        let real: Real = core::mem::transmute(real.load(Relaxed));
+        let found = real(
+            entry.map_or(address, |entry| entry.target),
+            place,
+            more,
+            flags,
+        );
+        if let Some(entry) = entry.filter(|entry| found != 0 && !entry.symbol.is_null()) {
+            ((*place).symbol, (*place).address) = (entry.symbol, address);
+        }
+        found
+    }
+}
+
+/// Gives the function that a plugin's table should hold in place of `function`.
+///
+/// # Safety
+/// `name` is a string that is never freed, such as `cpu.launch`, and `function` is that entry.
+unsafe extern "C" fn trace_plugin_entry(name: *const c_char, function: usize) -> usize {
+    let stub = Agent::start().and_then(|agent| {
+        // SAFETY: the caller vouches for it.
+        let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
+        agent.add_export(agent.entries.plugin_library()?, name, function)
+    });
+    stub.unwrap_or(function)
+}

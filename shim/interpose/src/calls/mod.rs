@@ -1,0 +1,330 @@
+//! The calls whose arguments are understood. All others are recorded by name, time and result.
+
+mod cpu;
+mod cuda;
+mod hip;
+
+pub use cpu::KINDS as PLUGIN_KINDS;
+pub use cuda::NEWEST as NEWEST_CUDA;
+
+/// CUDA's and HIP's code for work that is still running: an answer, not an error.
+pub const NOT_READY: i32 = 600;
+/// The handle of the calling thread's default stream, in CUDA and HIP.
+pub const PER_THREAD_STREAM: u64 = 2;
+/// The most fields that a signature has.
+pub const MAX_FIELDS: usize = 10;
+/// No field lies in a later argument than this many.
+pub const MAX_ARGUMENTS: usize = 9;
+
+/// How one binary interface of a call is read.
+#[derive(Debug)]
+pub struct Signature {
+    /// The exports that have it, less any suffix for the per-thread stream, between spaces.
+    pub symbols: &'static str,
+    /// The first API version for which a resolver gives it.
+    pub since: u32,
+    /// What the call does, as far as the tracer cares.
+    pub effect: Effect,
+    /// What is recorded.
+    pub fields: &'static [Field],
+}
+
+/// A recorded value: what it means, and where it is.
+pub type Field = (Role, Source);
+
+/// What a call does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing that is followed.
+    Other,
+    /// Returns something other than a code.
+    NoStatus,
+    /// Allocates memory that counts against a limit.
+    Allocate,
+    /// Allocates memory that may exceed the device's.
+    AllocateManaged,
+    /// Gives up an allocation, or one reference to it.
+    Free,
+    /// Takes another reference to an allocation.
+    Retain,
+    /// Maps an allocation, which keeps it alive.
+    Map,
+    /// Unmaps a range.
+    Unmap,
+    /// Reports how large a device is, and perhaps how much of it is free.
+    ReportMemory,
+    /// Copies memory.
+    Copy,
+    /// Fills memory.
+    Fill,
+    /// Launches a kernel.
+    Launch,
+    /// Launches a graph.
+    LaunchGraph,
+    /// Starts a capture that the back end cannot be asked about.
+    BeginCapture,
+    /// Ends it, even if it fails.
+    EndCapture,
+    /// Succeeds only once some work has finished.
+    Wait,
+    /// Loads a module.
+    Load,
+    /// Unloads a module.
+    Unload,
+    /// Gives a kernel's handle, for a name or for another handle.
+    NameKernel,
+    /// Gives the address of another call.
+    Resolve,
+    /// Takes a reference to a device's primary context.
+    RetainContext,
+    /// Gives one up; the last destroys the context.
+    ReleaseContext,
+    /// Destroys a context, or a device's primary one, with all its memory.
+    DestroyContext,
+    /// Returns and clears the thread's last error.
+    TakeError,
+    /// Returns the thread's last error.
+    PeekError,
+}
+
+/// What a value means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Role {
+    Address,
+    To,
+    From,
+    Bytes,
+    Count,
+    ElementSize,
+    Width,
+    Pitch,
+    Height,
+    Depth,
+    Value,
+    FreeBytes,
+    TotalBytes,
+    /// A direction, numbered as `hipMemcpyKind`.
+    Direction,
+    /// A direction, numbered as in gpushim's plugin table.
+    PluginDirection,
+    /// A kind of memory, numbered as in gpushim's plugin table.
+    Space,
+    /// Where physical memory lies: 1 is a device.
+    Location,
+    /// A copy's source, numbered as `CUmemorytype`.
+    FromType,
+    /// Its destination, likewise.
+    ToType,
+    Handle,
+    Device,
+    Context,
+    Stream,
+    Event,
+    EndEvent,
+    Graph,
+    Executable,
+    Module,
+    Image,
+    Path,
+    Name,
+    Function,
+    /// A function's handle, which is recorded as the number of its name.
+    Kernel,
+    /// The first of three fields, for x, y and z.
+    Grid,
+    /// The same, but counting threads.
+    GridThreads,
+    /// The first of three fields, for x, y and z.
+    Block,
+    /// The second or third of those.
+    Next,
+    SharedBytes,
+    Flags,
+    Priority,
+    Attribute,
+    Version,
+}
+
+/// Where a value is. Arguments are counted in machine words, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// An argument of 64 bits.
+    Word(u8),
+    /// An argument of 32 bits.
+    Int(u8),
+    /// The upper half of an argument that is a small struct.
+    High(u8),
+    /// 64 bits at an offset from where an argument points.
+    WordAt(u8, u16),
+    /// 32 bits there.
+    IntAt(u8, u16),
+    /// The string that an argument points to, which is recorded as its number.
+    Text(u8),
+    /// The sum of an array of sizes, and the argument that holds its length.
+    Sum(u8, u8),
+    /// Always this.
+    Fixed(u8),
+}
+
+static GENERAL: [Signature; 1] = [call("", Effect::Other, &[])];
+/// The index of the signature of a call that is not understood.
+pub const UNDECODED: u16 = 0;
+
+const fn call(symbols: &'static str, effect: Effect, fields: &'static [Field]) -> Signature {
+    Signature {
+        symbols,
+        since: 0,
+        effect,
+        fields,
+    }
+}
+
+impl Signature {
+    const fn since(self, since: u32) -> Self {
+        Self { since, ..self }
+    }
+
+    /// Where the first field with this role is.
+    pub fn source(&self, role: Role) -> Option<Source> {
+        let field = self.fields.iter().find(|field| field.0 == role)?;
+        Some(field.1)
+    }
+}
+
+/// Every signature, in the order of their indexes.
+pub fn signatures() -> impl Iterator<Item = &'static Signature> {
+    [&GENERAL, cuda::CALLS, hip::CALLS, cpu::CALLS]
+        .into_iter()
+        .flatten()
+}
+
+/// The signature with this index.
+pub fn signature(index: u16) -> &'static Signature {
+    signatures().nth(index.into()).unwrap_or(&GENERAL[0])
+}
+
+/// Splits off the suffix that marks an entry for the per-thread default stream.
+pub fn split_per_thread(symbol: &str) -> (&str, bool) {
+    let stripped = ["_ptsz", "_ptds", "_spt"].map(|suffix| symbol.strip_suffix(suffix));
+    let stripped = stripped.into_iter().flatten().next();
+    (stripped.unwrap_or(symbol), stripped.is_some())
+}
+
+/// The name that the vendor's manual has for an export: `cuMemAlloc` for `cuMemAlloc_v2`.
+pub fn manual_name(symbol: &str) -> &str {
+    let name = split_per_thread(unmangled(symbol)).0;
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let revised = match name.len() - stem.len() {
+        0 => None,
+        4 => stem.strip_suffix('R'),
+        _ => stem.strip_suffix("_v"),
+    };
+    revised.unwrap_or(name)
+}
+
+/// The name of a C++ function at global scope; any other symbol as it is.
+fn unmangled(symbol: &str) -> &str {
+    let name = symbol.strip_prefix("_Z").and_then(|rest| {
+        let digits = rest.find(|c: char| !c.is_ascii_digit())?;
+        let (length, rest) = rest.split_at_checked(digits)?;
+        rest.get(..length.parse().ok()?)
+    });
+    name.unwrap_or(symbol)
+}
+
+/// Whether a name is a vendor's call for programs, unlike the debugger's `cudbg` hooks.
+pub fn is_api(name: &str) -> bool {
+    let rest = ["cu", "hiprtc", "hip", "__hip"].map(|prefix| name.strip_prefix(prefix));
+    let mut rest = rest.into_iter().flatten();
+    rest.any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
+/// Whether a call returns a code. Those that compilers emit return handles, or nothing.
+pub fn has_status(name: &str, effect: Effect) -> bool {
+    effect != Effect::NoStatus && !name.starts_with("__")
+}
+
+/// The index of an export's signature.
+pub fn of_symbol(symbol: &str) -> u16 {
+    let symbol = split_per_thread(unmangled(symbol)).0;
+    let has_it = |known: &Signature| known.symbols.split(' ').any(|name| name == symbol);
+    signatures()
+        .position(has_it)
+        .map_or(UNDECODED, |index| index as u16)
+}
+
+/// The index of the signature that a resolver gives for a name in the manual and an API version.
+pub fn of_name(name: &str, version: u32) -> u16 {
+    let has_it = |symbol: &str| symbol.starts_with(name) && manual_name(symbol) == name;
+    (signatures().enumerate())
+        .filter(|(_, known)| known.since <= version && known.symbols.split(' ').any(has_it))
+        .max_by_key(|(_, known)| known.since)
+        .map_or(UNDECODED, |(index, _)| index as u16)
+}
+
+/// The bytes that a call allocates, copies or fills: the product of its sizes.
+pub fn bytes(fields: &[Field], values: impl IntoIterator<Item = u64>) -> u64 {
+    use Role::{Bytes, Count, Depth, ElementSize, Height, Pitch, Width};
+    let (mut row, mut rows) = (1u64, 1u64);
+    for ((role, _), value) in fields.iter().zip(values) {
+        match role {
+            Bytes | Width => row = value,
+            Pitch if value != crate::record::UNKNOWN => row = value,
+            Count | ElementSize | Height | Depth => rows = rows.saturating_mul(value),
+            _ => {}
+        }
+    }
+    row.saturating_mul(rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_their_suffixes() {
+        for (symbol, name) in [
+            ("cuMemAlloc_v2", "cuMemAlloc"),
+            ("cuMemcpyHtoDAsync_v2_ptsz", "cuMemcpyHtoDAsync"),
+            ("cuMemsetD32", "cuMemsetD32"),
+            ("hipMemcpy_spt", "hipMemcpy"),
+            ("hipGetDevicePropertiesR0600", "hipGetDeviceProperties"),
+            (
+                "_Z24hipExtModuleLaunchKernelPjj",
+                "hipExtModuleLaunchKernel",
+            ),
+            ("_Z99x", "_Z99x"),
+        ] {
+            assert_eq!(manual_name(symbol), name);
+        }
+    }
+
+    #[test]
+    fn a_resolver_and_an_export_agree() {
+        assert_eq!(of_name("cuMemAlloc", 12000), of_symbol("cuMemAlloc_v2"));
+        assert_eq!(of_name("cuMemAlloc", 3000), of_symbol("cuMemAlloc"));
+        assert_ne!(of_symbol("cuMemAlloc"), of_symbol("cuMemAlloc_v2"));
+        assert_eq!(of_name("cuMemcpy2D", 3000), UNDECODED);
+        assert_eq!(of_symbol("cuMemAlloc_v9"), UNDECODED);
+    }
+
+    #[test]
+    fn signatures_fit_and_each_symbol_has_one() {
+        use Source::*;
+        for (index, signature) in signatures().enumerate().skip(GENERAL.len()) {
+            assert!(signature.fields.len() <= MAX_FIELDS, "{signature:?}");
+            for (_, source) in signature.fields {
+                let last = match *source {
+                    Word(at) | Int(at) | High(at) | Text(at) | Sum(_, at) => at,
+                    WordAt(at, _) | IntAt(at, _) => at,
+                    Fixed(_) => 0,
+                };
+                assert!(usize::from(last) < MAX_ARGUMENTS, "{signature:?}");
+            }
+            for symbol in signature.symbols.split(' ') {
+                assert_eq!(usize::from(of_symbol(symbol)), index, "{symbol}");
+            }
+        }
+    }
+}
