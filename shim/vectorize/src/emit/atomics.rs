@@ -1,0 +1,152 @@
+//! Atomics. They take effect in the order of the lanes.
+//!
+//! A block runs on one core, so those on shared memory need no lock. Those of a whole gang on one
+//! address take one lock between them.
+
+use super::Emitter;
+use super::text::mangled;
+use crate::ir::{Type, Value};
+use crate::shape::UNIFORM;
+
+/// The binary operation that an atomic applies.
+fn operation(atomic: &str) -> &str {
+    match atomic {
+        "min" => "smin",
+        "max" => "smax",
+        same => same,
+    }
+}
+
+/// The operand that changes nothing, for an operation that can be regrouped.
+fn neutral(operation: &str, bits: u32) -> Option<i128> {
+    match operation {
+        "add" | "or" | "xor" | "umax" => Some(0),
+        "and" | "umin" => Some(-1),
+        "smax" => Some(-1 << (bits - 1)),
+        "smin" => Some((1 << (bits - 1)) - 1),
+        _ => None,
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn atomic(&mut self, atomic: Value, name: &str) -> String {
+        let node = &self.function[atomic];
+        let (address, ty) = (node.operands[0], node.ty);
+        if self.shapes.of(address) == UNIFORM {
+            if let Some(neutral) = neutral(operation(name), ty.bits()) {
+                return self.reduced_atomic(atomic, name, neutral);
+            }
+            if !self.function.is_shared(address) && ty != Type::Pointer {
+                return self.folded_atomic(atomic, name);
+            }
+        }
+        self.each_lane(&node.operands, self.wanted(atomic), |this, lane| {
+            this.modify(atomic, name, &lane[0], &lane[1])
+        })
+    }
+
+    /// One thread's atomic. Gives the old value.
+    fn modify(&mut self, atomic: Value, name: &str, address: &str, operand: &str) -> String {
+        let node = &self.function[atomic];
+        if self.function.is_shared(node.operands[0]) {
+            return self.modify_alone(node.ty, name, address, operand);
+        }
+        value!(
+            self,
+            "atomicrmw {name} ptr {address}, {} {operand} seq_cst",
+            node.ty
+        )
+    }
+
+    fn modify_alone(&mut self, ty: Type, name: &str, address: &str, operand: &str) -> String {
+        let old = value!(self, "load {ty}, ptr {address}");
+        let new = match name {
+            "xchg" => operand.to_owned(),
+            _ => self.binary(operation(name), &ty.to_string(), &old, operand),
+        };
+        put!(self, "store {ty} {new}, ptr {address}");
+        old
+    }
+
+    /// Applies the lanes' operands in turn to a private copy that starts as `first`. Gives what each
+    /// lane saw, and the variable that holds the outcome.
+    fn replay(&mut self, atomic: Value, name: &str, first: &str) -> (String, String) {
+        let node = &self.function[atomic];
+        let copy = self
+            .text
+            .variable(&format!("own.copy.{}", node.ty), &node.ty.to_string());
+        put!(self, "store {} {first}, ptr {copy}", node.ty);
+        let seen = self.each_lane(&node.operands[1..], self.wanted(atomic), |this, lane| {
+            this.modify_alone(node.ty, name, &copy, &lane[0])
+        });
+        (seen, copy)
+    }
+
+    fn reduced_atomic(&mut self, atomic: Value, name: &str, neutral: i128) -> String {
+        let node = &self.function[atomic];
+        let (ty, vector) = (node.ty.to_string(), self.vector_of(node.ty));
+        let (address, operands) = (self.base(node.operands[0]), self.lanes(node.operands[1]));
+        let (active, neutrals) = (self.active_flags(), self.splat(&ty, &neutral.to_string()));
+        let operands = value!(
+            self,
+            "select {active}, {vector} {operands}, {vector} {neutrals}"
+        );
+        let reduce = format!(
+            "llvm.vector.reduce.{}.{}",
+            operation(name),
+            mangled(&vector)
+        );
+        let total = self.text.call(&ty, &reduce, &[(&vector, &operands)]);
+        let old = self.modify(atomic, name, &address, &total);
+        if self.used.contains(&atomic) {
+            self.replay(atomic, name, &old).0
+        } else {
+            String::new()
+        }
+    }
+
+    /// Floating-point sums cannot be regrouped, so the whole run is tried until it goes through.
+    fn folded_atomic(&mut self, atomic: Value, name: &str) -> String {
+        let node = &self.function[atomic];
+        let (ty, bits) = (node.ty, Type::Int(node.ty.bits()));
+        let address = self.base(node.operands[0]);
+        let [again, after] = ["retry", "after"].map(|stem| self.text.fresh(stem));
+        self.text.enter(&again);
+        let old = value!(
+            self,
+            "load atomic {bits}, ptr {address} monotonic, align {}",
+            ty.bytes()
+        );
+        let first = value!(self, "bitcast {bits} {old} to {ty}");
+        let (seen, copy) = self.replay(atomic, name, &first);
+        let new = value!(self, "load {bits}, ptr {copy}");
+        let outcome = value!(
+            self,
+            "cmpxchg ptr {address}, {bits} {old}, {bits} {new} seq_cst seq_cst"
+        );
+        let succeeded = value!(self, "extractvalue {{ {bits}, i1 }} {outcome}, 1");
+        self.text.branch(&succeeded, &after, &again);
+        self.text.start(&after);
+        seen
+    }
+
+    pub(super) fn compare_exchange(&mut self, swap: Value) -> String {
+        let node = &self.function[swap];
+        let (ty, is_shared) = (node.ty, self.function.is_shared(node.operands[0]));
+        self.each_lane(&node.operands, self.wanted(swap), |this, lane| {
+            let (address, expected, new) = (&lane[0], &lane[1], &lane[2]);
+            if !is_shared {
+                let outcome = value!(
+                    this,
+                    "cmpxchg ptr {address}, {ty} {expected}, {ty} {new} seq_cst seq_cst"
+                );
+                return value!(this, "extractvalue {{ {ty}, i1 }} {outcome}, 0");
+            }
+            let old = value!(this, "load {ty}, ptr {address}");
+            let matches = value!(this, "icmp eq {ty} {old}, {expected}");
+            let next = value!(this, "select i1 {matches}, {ty} {new}, {ty} {old}");
+            put!(this, "store {ty} {next}, ptr {address}");
+            old
+        })
+    }
+}

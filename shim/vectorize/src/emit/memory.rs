@@ -1,0 +1,300 @@
+//! Loads and stores. None touches the address of an inactive lane.
+
+use super::Emitter;
+use super::text::mangled;
+use super::values::Part;
+use crate::Simd;
+use crate::ir::{Access, Type, Value};
+use crate::shape::UNIFORM;
+
+/// Up to this many elements apart, wide loads and a shuffle beat a gather.
+const MAX_STEP: i64 = 4;
+
+impl Emitter<'_> {
+    /// Keeps clang from merging or moving a volatile or atomic access.
+    pub(super) fn watching<T>(&mut self, access: Access, body: impl FnOnce(&mut Self) -> T) -> T {
+        let fence = |this: &mut Self| {
+            if access.watched {
+                put!(this, "fence syncscope(\"singlethread\") seq_cst");
+            }
+        };
+        fence(self);
+        let result = body(self);
+        fence(self);
+        result
+    }
+
+    /// How many elements of the type `ty` lie between the addresses of neighbouring lanes.
+    fn elements_apart(&self, address: Value, ty: Type) -> Option<i64> {
+        let (stride, size) = (self.shapes.of(address).stride()?, ty.bytes() as i64);
+        (stride % size == 0).then_some(stride / size)
+    }
+
+    /// AVX2 has no masked moves of bytes and halves.
+    fn can_mask(&self, ty: Type) -> bool {
+        ty.bits() >= 32 || self.simd == Simd::Avx512
+    }
+
+    /// The address's guard, and with `needs_all` the test that every lane is active.
+    fn is_regular(&mut self, address: Value, needs_all: bool) -> String {
+        let guard = self.part(address, Part::Guard);
+        if !needs_all {
+            return guard;
+        }
+        let full = self.is_full();
+        self.both(&guard, &full)
+    }
+
+    pub(super) fn load(&mut self, ty: Type, address: Value) -> String {
+        let scalar = |this: &mut Self| {
+            let base = this.base(address);
+            value!(this, "load {ty}, ptr {base}, align 1")
+        };
+        if self.shapes.of(address) == UNIFORM {
+            return scalar(self);
+        }
+        let Some(step @ -1..=MAX_STEP) = self.elements_apart(address, ty) else {
+            return self.gather(ty, address, true);
+        };
+        let needs_all = step != 0 && (step > 1 || !self.can_mask(ty));
+        let is_regular = self.is_regular(address, needs_all);
+        let regular = |this: &mut Self| match step {
+            0 => {
+                let scalar = scalar(this);
+                this.splat(ty, &scalar)
+            }
+            -1 | 1 => this.load_run(ty, address, step < 0),
+            _ => this.load_spaced(ty, address, step as u32),
+        };
+        self.mostly(&is_regular, &self.vector_of(ty), regular, |this| {
+            this.gather(ty, address, false)
+        })
+    }
+
+    /// The lowest address of a run of elements, and the active lanes' flags in the order of memory.
+    fn run(&mut self, ty: Type, address: Value, backwards: bool) -> (String, String) {
+        let (mut start, flags) = (self.base(address), self.vector_of("i1"));
+        if backwards {
+            start = value!(
+                self,
+                "getelementptr {ty}, ptr {start}, i64 -{}",
+                self.gang.lanes - 1
+            );
+        }
+        let active = value!(self, "bitcast {} {} to {flags}", self.mask_type, self.mask);
+        (start, self.reversed_if(backwards, &flags, active))
+    }
+
+    fn reversed_if(&mut self, backwards: bool, ty: &str, vector: String) -> String {
+        if backwards {
+            self.text
+                .shuffle(ty, &vector, "poison", (0..self.gang.lanes).rev())
+        } else {
+            vector
+        }
+    }
+
+    /// Moves a whole vector when all lanes are active, unless a masked move is as cheap.
+    fn whole_or_masked(
+        &mut self,
+        element: Type,
+        result: &str,
+        whole: impl FnOnce(&mut Self) -> String,
+        masked: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        if self.simd == Simd::Avx512 {
+            return masked(self);
+        }
+        let is_full = if self.can_mask(element) {
+            self.is_full()
+        } else {
+            "true".to_owned()
+        };
+        self.mostly(&is_full, result, whole, masked)
+    }
+
+    fn load_run(&mut self, element: Type, address: Value, backwards: bool) -> String {
+        let (ty, flags) = (self.vector_of(element), self.vector_of("i1"));
+        let (start, active) = self.run(element, address, backwards);
+        let whole = |this: &mut Self| value!(this, "load {ty}, ptr {start}, align 1");
+        let masked = |this: &mut Self| {
+            let arguments = [
+                ("ptr", &*start),
+                ("i32", "1"),
+                (&flags, &active),
+                (&ty, "zeroinitializer"),
+            ];
+            this.text.call(
+                &ty,
+                &format!("llvm.masked.load.{}.p0", mangled(&ty)),
+                &arguments,
+            )
+        };
+        let loaded = self.whole_or_masked(element, &ty, whole, masked);
+        self.reversed_if(backwards, &ty, loaded)
+    }
+
+    /// With all lanes active, what lies between their elements is safe to read too. One load starts
+    /// at the first lane's element, and another ends at the last lane's.
+    fn load_spaced(&mut self, element: Type, address: Value, step: u32) -> String {
+        let (lanes, first) = (self.gang.lanes, self.base(address));
+        let ty = format!("<{} x {element}>", step * lanes / 2);
+        let second = value!(
+            self,
+            "getelementptr {element}, ptr {first}, i64 {}",
+            step * lanes / 2 - (step - 1)
+        );
+        let [low, high] =
+            [first, second].map(|start| value!(self, "load {ty}, ptr {start}, align 1"));
+        let picks =
+            (0..lanes).map(|lane| lane * step + if lane < lanes / 2 { 0 } else { step - 1 });
+        self.text.shuffle(&ty, &low, &high, picks)
+    }
+
+    fn gather(&mut self, element: Type, address: Value, is_usual: bool) -> String {
+        let (ty, pointers, flags) = (
+            self.vector_of(element),
+            self.vector_of("ptr"),
+            self.vector_of("i1"),
+        );
+        let together = |this: &mut Self, mask: &str| {
+            let (addresses, active) = (
+                this.lanes(address),
+                value!(this, "bitcast {} {mask} to {flags}", this.mask_type),
+            );
+            let name = format!("llvm.masked.gather.{}.{}", mangled(&ty), mangled(&pointers));
+            let arguments = [
+                (&*pointers, &*addresses),
+                ("i32", "1"),
+                (&flags, &active),
+                (&ty, "zeroinitializer"),
+            ];
+            this.text.call(&ty, &name, &arguments)
+        };
+        let in_turn = |this: &mut Self| {
+            this.each_lane(&[address], element, |this, lane| {
+                value!(this, "load {element}, ptr {}, align 1", lane[0])
+            })
+        };
+        self.scattered(element.bits() >= 32, is_usual, &ty, together, in_turn)
+    }
+
+    /// Where the processor has no instruction for scattered addresses, clang unrolls the lanes. That
+    /// is quick with no mask, but long, so it is only done where it is the usual path.
+    fn scattered(
+        &mut self,
+        has_instruction: bool,
+        is_usual: bool,
+        result: &str,
+        together: impl FnOnce(&mut Self, &str) -> String,
+        in_turn: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        if has_instruction {
+            together(self, &self.mask.clone())
+        } else if is_usual {
+            let is_full = self.is_full();
+            self.mostly(&is_full, result, |this| together(this, "-1"), in_turn)
+        } else {
+            in_turn(self)
+        }
+    }
+
+    pub(super) fn store(&mut self, address: Value, value: Value) {
+        let ty = self.function[value].ty;
+        let Some(step @ -1..=1) = self.elements_apart(address, ty) else {
+            self.scatter(address, value, true);
+            return;
+        };
+        let is_regular = self.is_regular(address, step != 0 && !self.can_mask(ty));
+        let regular = |this: &mut Self| match step {
+            0 => this.store_last(address, value),
+            _ => this.store_run(address, value, step < 0),
+        };
+        self.mostly(&is_regular, "void", regular, |this| {
+            this.scatter(address, value, false)
+        });
+    }
+
+    /// Of several threads that write to one address, the last wins, as in a plain loop.
+    fn store_last(&mut self, address: Value, value: Value) -> String {
+        let (base, (ty, mut stored)) = (self.base(address), self.narrowest(value));
+        if self.shapes.of(value) != UNIFORM {
+            let above = self.count_bits("ctlz", &self.mask.clone());
+            let last = value!(self, "sub i32 {}, {above}", self.gang.lanes - 1);
+            stored = value!(self, "extractelement {ty} {stored}, i32 {last}");
+        }
+        put!(
+            self,
+            "store {} {stored}, ptr {base}, align 1",
+            self.function[value].ty
+        );
+        String::new()
+    }
+
+    fn store_run(&mut self, address: Value, value: Value, backwards: bool) -> String {
+        let element = self.function[value].ty;
+        let (ty, flags, stored) = (
+            self.vector_of(element),
+            self.vector_of("i1"),
+            self.lanes(value),
+        );
+        let stored = self.reversed_if(backwards, &ty, stored);
+        let (start, active) = self.run(element, address, backwards);
+        let whole = |this: &mut Self| {
+            put!(this, "store {ty} {stored}, ptr {start}, align 1");
+            String::new()
+        };
+        let masked = |this: &mut Self| {
+            let arguments = [
+                (&*ty, &*stored),
+                ("ptr", &start),
+                ("i32", "1"),
+                (&flags, &active),
+            ];
+            this.text.call(
+                "void",
+                &format!("llvm.masked.store.{}.p0", mangled(&ty)),
+                &arguments,
+            )
+        };
+        self.whole_or_masked(element, "void", whole, masked)
+    }
+
+    fn scatter(&mut self, address: Value, value: Value, is_usual: bool) -> String {
+        let element = self.function[value].ty;
+        let (ty, pointers, flags) = (
+            self.vector_of(element),
+            self.vector_of("ptr"),
+            self.vector_of("i1"),
+        );
+        let together = |this: &mut Self, mask: &str| {
+            let (stored, addresses) = (this.lanes(value), this.lanes(address));
+            let active = value!(this, "bitcast {} {mask} to {flags}", this.mask_type);
+            let name = format!(
+                "llvm.masked.scatter.{}.{}",
+                mangled(&ty),
+                mangled(&pointers)
+            );
+            let arguments = [
+                (&*ty, &*stored),
+                (&pointers, &addresses),
+                ("i32", "1"),
+                (&flags, &active),
+            ];
+            this.text.call("void", &name, &arguments)
+        };
+        let in_turn = |this: &mut Self| {
+            this.each_lane(&[address, value], Type::Void, |this, lane| {
+                put!(
+                    this,
+                    "store {element} {}, ptr {}, align 1",
+                    lane[1],
+                    lane[0]
+                );
+                String::new()
+            })
+        };
+        let has_instruction = self.simd == Simd::Avx512 && element.bits() >= 32;
+        self.scattered(has_instruction, is_usual, "void", together, in_turn)
+    }
+}

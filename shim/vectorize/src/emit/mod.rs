@@ -1,0 +1,150 @@
+//! Pass 11: writes explicit vector code, as LLVM IR.
+//!
+//! A block of the kernel only runs when at least one lane is active. So what is uniform can be done
+//! once, unconditionally, and what varies is done under the mask.
+
+#[macro_use]
+mod text;
+
+mod arithmetic;
+mod atomics;
+mod control;
+mod driver;
+mod lanes;
+mod memory;
+mod values;
+mod warp;
+
+use crate::barriers::{self, Liveness};
+use crate::flow::Flow;
+use crate::ir::{Function, Op, Value};
+use crate::schedule::Schedule;
+use crate::shape::{self, Shapes};
+use crate::{Gang, Module, Plan, Simd};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use text::Text;
+use values::Part;
+
+/// Marks a branch whose first target is by far the likelier.
+const LIKELY: &str = "!prof !0";
+
+struct Emitter<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    shapes: Shapes<'a>,
+    schedule: Schedule,
+    liveness: Liveness,
+    used: HashSet<Value>,
+    gang: Gang,
+    simd: Simd,
+    text: Text,
+    /// The integer type with a bit for each lane.
+    mask_type: String,
+    /// The active lanes of the block being written. Never zero.
+    mask: String,
+    /// The names of what has been computed or fetched in that block.
+    at_hand: HashMap<(Value, Part), String>,
+}
+
+pub fn module<'p>(
+    source: &Module<'_>,
+    simd: Simd,
+    entries: impl IntoIterator<Item = (String, &'p Plan)>,
+) -> String {
+    let mut declarations = BTreeMap::new();
+    let mut functions = String::new();
+    for (name, plan) in entries {
+        let globals = plan.globals.iter();
+        declarations.extend(globals.map(|(name, line)| (name.clone(), format!("{name} = {line}"))));
+        // An entry that declines a block shape passes the call to the next.
+        let mut next = None;
+        for (index, &gang) in plan.gangs.iter().enumerate().rev() {
+            let mut emitter = Emitter::new(plan, gang, simd);
+            let body = emitter.function_body(plan.even_if_slower, next.as_deref());
+            let (linkage, name) = match index {
+                0 => ("hidden", name.clone()),
+                _ => ("internal", format!("{name}.{index}")),
+            };
+            functions += &format!("define {linkage} i32 @{name}(ptr %call) #0 {{\n{body}}}\n\n");
+            declarations.append(&mut emitter.text.declarations);
+            next = Some(name);
+        }
+    }
+
+    let mut lines: Vec<String> = source.target.iter().map(|&line| line.to_owned()).collect();
+    let types = BTreeMap::from_iter(&source.types);
+    lines.extend(
+        types
+            .iter()
+            .map(|(name, definition)| format!("{name} = type {definition}")),
+    );
+    lines.extend(declarations.into_values());
+    let (processor, width) = match simd {
+        Simd::Avx2 => ("x86-64-v3", 256),
+        Simd::Avx512 => ("x86-64-v4", 512),
+    };
+    // Tuning for a processor with fast gathers keeps clang from taking them apart.
+    lines.push(format!(
+        "{functions}attributes #0 = {{ noinline nounwind \"target-cpu\"=\"{processor}\" \
+         \"tune-cpu\"=\"skylake\" \"prefer-vector-width\"=\"{width}\" \
+         \"min-legal-vector-width\"=\"{width}\" }}\n\
+         !0 = !{{!\"branch_weights\", i32 64, i32 1}}\n!1 = !{{}}\n"
+    ));
+    lines.join("\n")
+}
+
+impl<'a> Emitter<'a> {
+    fn new(plan: &'a Plan, gang: Gang, simd: Simd) -> Self {
+        let Plan { function, flow, .. } = plan;
+        let (shapes, schedule) = shape::analyse(function, flow, gang);
+        Self {
+            liveness: barriers::split(function, flow, &shapes),
+            used: function
+                .uses()
+                .into_iter()
+                .map(|(_, value)| value)
+                .collect(),
+            function,
+            flow,
+            shapes,
+            schedule,
+            gang,
+            simd,
+            text: Text::default(),
+            mask_type: format!("i{}", gang.lanes),
+            mask: String::new(),
+            at_hand: HashMap::new(),
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let node = &self.function[value];
+        let operands = &node.operands[..];
+        let result = match &node.op {
+            Op::Phi(_) => return self.phi(value),
+            Op::Keep(_) => return self.keep(value),
+            Op::Load(access) => self.watching(*access, |this| this.load(node.ty, operands[0])),
+            Op::Store(access) => {
+                return self.watching(*access, |this| this.store(operands[0], operands[1]));
+            }
+            Op::Atomic(name) => self.atomic(value, name),
+            Op::CompareExchange => self.compare_exchange(value),
+            Op::Fence => return put!(self, "fence seq_cst"),
+            Op::Call(callee) => self.library_call(value, callee),
+            Op::Fail => return self.fail(operands),
+            Op::Shuffle => self.shuffle(operands[1], operands[2]),
+            Op::Ballot => self.ballot(operands[0], operands[1]),
+            // The lanes are in lockstep already.
+            Op::WarpSync => return,
+            Op::ActiveMask => self.mask.clone(),
+            Op::Vote => return self.vote(operands[0]),
+            Op::Tally => self.text.get("tally", "i32"),
+            _ => return self.arithmetic(value),
+        };
+        if let [part] = self.parts(value)[..]
+            && self.used.contains(&value)
+        {
+            self.define(value, part, result);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Turns a GPU kernel's LLVM IR into IR that runs a block's threads as SIMD lanes.
+//!
+//! Text goes in and text comes out; clang makes the one and finishes the other. Threads run in
+//! *gangs* of 16, or of 32 where a kernel uses warp functions. The passes are a file each:
+//!
+//! 1. `read` parses one kernel, with all that it calls, into scalar SSA (`ir`).
+//! 2. `tidy` simplifies it.
+//! 3. `flow` builds the control-flow graph, finds its loops and orders its blocks.
+//! 4. `keep` marks the values that outlive their loop.
+//! 5. `locals` interleaves the lanes' local arrays.
+//! 6. `schedule` turns divergence into masks.
+//! 7. `shape` finds uniform and unit-stride values.
+//! 8. `hazards` refuses what cannot run in lockstep.
+//! 9. `barriers` splits the kernel at its barriers.
+//! 10. `cost` refuses what would get slower.
+//! 11. `emit` writes explicit vector code.
+//!
+//! This crate is a part of `gpushim-compile`, which holds the headers and the runtime that the
+//! generated code needs. It has no use apart from it.
+
+mod barriers;
+mod cost;
+mod emit;
+mod flow;
+mod hazards;
+mod ir;
+mod keep;
+mod locals;
+mod read;
+mod runtime;
+mod schedule;
+mod shape;
+mod tidy;
+
+pub use read::Module;
+
+use ir::{Input, Op};
+use std::collections::BTreeMap;
+
+/// The alignment of shared memory and local arrays.
+const MAX_ALIGNMENT: u64 = 64;
+const WARP: u32 = 32;
+
+/// Why a kernel is left to the portable compiler, worded to follow "because".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal(String);
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+type Result<T> = std::result::Result<T, Refusal>;
+
+macro_rules! refuse {
+    ($format:literal $($arguments:tt)*) => {
+        return Err($crate::Refusal(format!($format $($arguments)*)))
+    };
+    ($text:expr) => {
+        return Err($crate::Refusal($text.into()))
+    };
+}
+use refuse;
+
+/// An x86-64 instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Simd {
+    /// x86-64-v3.
+    Avx2,
+    /// x86-64-v4.
+    Avx512,
+}
+
+/// A kernel's parameter, as C++ sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// Its `sizeof`.
+    pub bytes: u64,
+    /// Whether it is a pointer.
+    pub is_pointer: bool,
+}
+
+/// What to vectorise.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel<'a> {
+    /// Its function in the module.
+    pub symbol: &'a str,
+    /// Its parameters.
+    pub parameters: &'a [Parameter],
+    /// For each writable variable's symbol, the hidden symbol by which the image defines it.
+    pub globals: &'a BTreeMap<String, String>,
+    /// Use lanes even where a plain loop looks faster.
+    pub even_if_slower: bool,
+}
+
+/// How a block's threads are dealt into gangs.
+#[derive(Clone, Copy, Debug)]
+struct Gang {
+    lanes: u32,
+    /// A gang takes the next threads even if they lie in several rows of the block. Otherwise each
+    /// row has gangs of its own, in which `threadIdx.x` counts up and `y` and `z` are uniform.
+    packed: bool,
+    /// A gang must be exactly a warp.
+    is_warp: bool,
+}
+
+/// A kernel that has passed every check, ready to be written for any instruction set.
+pub struct Plan {
+    function: ir::Function,
+    flow: flow::Flow,
+    /// The first that suits a launch's block shape runs it.
+    gangs: Vec<Gang>,
+    globals: BTreeMap<String, String>,
+    even_if_slower: bool,
+}
+
+impl Module<'_> {
+    /// Runs the passes that may refuse a kernel.
+    pub fn plan(&self, kernel: &Kernel<'_>) -> std::result::Result<Plan, Refusal> {
+        let (mut function, globals) = read::kernel(self, kernel)?;
+        tidy::tidy(&mut function);
+        let flow = flow::Flow::new(&function)?;
+        keep::insert_keeps(&mut function, &flow);
+        let gangs = gangs_for(&function);
+        locals::interleave_locals(&mut function, gangs[0].lanes);
+        for &gang in &gangs {
+            let (shapes, schedule) = shape::analyse(&function, &flow, gang);
+            hazards::check(&function, &flow, &schedule)?;
+            // Without lanes, a kernel that synchronises needs fibers, which are slower still.
+            let has_choice = !(kernel.even_if_slower || gang.is_warp || function.has_barrier());
+            if has_choice && cost::would_be_slower(&function, &flow, &shapes) {
+                refuse!("lanes would be slower: they would do most of its work one at a time");
+            }
+        }
+        let even_if_slower = kernel.even_if_slower;
+        Ok(Plan {
+            function,
+            flow,
+            gangs,
+            globals,
+            even_if_slower,
+        })
+    }
+
+    /// Writes a module with a hidden `int entry(const gpushim_cpu_call*)` of the given name for each
+    /// plan. An entry returns 0, or 1 if it ran nothing because the block's shape does not suit it.
+    pub fn emit<'p>(
+        &self,
+        simd: Simd,
+        entries: impl IntoIterator<Item = (String, &'p Plan)>,
+    ) -> String {
+        emit::module(self, simd, entries)
+    }
+}
+
+impl Plan {
+    /// How many threads run together.
+    pub fn lanes(&self) -> u32 {
+        self.gangs[0].lanes
+    }
+
+    /// A measure of how long clang will take to finish the kernel.
+    pub fn size(&self) -> usize {
+        self.function.instructions().count() * self.gangs.len()
+    }
+}
+
+fn gangs_for(function: &ir::Function) -> Vec<Gang> {
+    let is_warp = function
+        .any(|op| op.is_warp_meeting() || matches!(op, Op::ActiveMask | Op::Input(Input::Lane)));
+    if !is_warp {
+        return vec![Gang {
+            lanes: 16,
+            packed: false,
+            is_warp,
+        }];
+    }
+    // A warp may span rows, but only a kernel that asks for its row expects to have several.
+    let has_rows = function.any(|op| matches!(op, Op::Input(Input::ThreadIndex(1..))));
+    let ways = [false, true]
+        .into_iter()
+        .filter(|&packed| has_rows || !packed);
+    ways.map(|packed| Gang {
+        lanes: WARP,
+        packed,
+        is_warp,
+    })
+    .collect()
+}

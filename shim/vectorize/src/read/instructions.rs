@@ -1,0 +1,209 @@
+//! Reads the instructions that compute values.
+
+use super::body::{Reader, Scalars};
+use super::layout::Layout;
+use super::tokens::{Tokens, word_in};
+use crate::ir::{BOOL, Op, Type, Value};
+use crate::{Result, refuse};
+
+/// Promises about a result. They may be false in a lane that is switched off, so all are dropped.
+pub const FLAGS: &str = "nsw nuw nusw exact disjoint nneg samesign inbounds \
+                         fast nnan ninf nsz arcp contract afn reassoc";
+const BINARY: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv";
+const CASTS: &str = "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr";
+const PREDICATES: &str = "eq ne ugt uge ult ule sgt sge slt sle \
+                          false oeq ogt oge olt ole one ord ueq une uno true";
+
+impl<'a> Reader<'a> {
+    pub fn instruction(&mut self, tokens: &mut Tokens<'a>) -> Result<Scalars> {
+        tokens.skip_words("tail notail musttail");
+        // Where the flag holds these are equal, and the second says more about strides.
+        let opcode = match (tokens.take(), tokens.peek()) {
+            ("or", "disjoint") => "add",
+            ("zext", "nneg") => "sext",
+            (opcode, _) => opcode,
+        };
+        tokens.skip_words(FLAGS);
+        self.operation(opcode, tokens)
+    }
+
+    /// Reads what follows an opcode and its flags.
+    pub fn operation(&mut self, opcode: &str, tokens: &mut Tokens<'a>) -> Result<Scalars> {
+        if let Some(name) = word_in(BINARY, opcode) {
+            return self.pairwise(tokens, |reader, a, b| Ok(reader.checked_binary(name, a, b)));
+        }
+        if let Some(name) = word_in(CASTS, opcode) {
+            let (from, to) = self.cast_operands(tokens)?;
+            let pairs = from.into_iter().zip(to);
+            return Ok(pairs
+                .map(|(value, ty)| self.cast(name, value, ty))
+                .collect());
+        }
+        if let Some(kind) = word_in("icmp fcmp", opcode) {
+            let compare = Op::Compare(kind, tokens.one_of(PREDICATES)?);
+            return self.pairwise(tokens, |reader, a, b| {
+                Ok(reader.push(BOOL, compare.clone(), &[a, b]))
+            });
+        }
+        match opcode {
+            "frem" => self.pairwise(tokens, |reader, a, b| reader.math("fmod", &[a, b])),
+            "fneg" => {
+                let values = self.typed_value(tokens)?.1.into_iter();
+                Ok(values
+                    .map(|x| self.push(self.function[x].ty, Op::Negate, &[x]))
+                    .collect())
+            }
+            "freeze" => Ok(self.typed_value(tokens)?.1),
+            "bitcast" => {
+                let (from, to) = self.cast_operands(tokens)?;
+                Ok(self.reinterpret(&from, &to))
+            }
+            "select" => {
+                let conditions = self.typed_value(tokens)?.1;
+                let (taken, other) = (self.typed_value(tokens)?.1, self.typed_value(tokens)?.1);
+                let triples = conditions.into_iter().cycle().zip(taken).zip(other);
+                Ok(triples
+                    .map(|((when, a), b)| self.select(when, a, b))
+                    .collect())
+            }
+            "extractelement" | "insertelement" | "shufflevector" => self.rearrange(opcode, tokens),
+            "extractvalue" | "insertvalue" => self.member(opcode, tokens),
+            "call" => self.call(tokens),
+            _ => self.memory_operation(opcode, tokens),
+        }
+    }
+
+    pub fn binary(&mut self, name: &'static str, a: Value, b: Value) -> Value {
+        self.push(self.function[a].ty, Op::Binary(name), &[a, b])
+    }
+
+    pub fn cast(&mut self, name: &'static str, value: Value, to: Type) -> Value {
+        if self.function[value].ty == to {
+            return value;
+        }
+        self.push(to, Op::Cast(name), &[value])
+    }
+
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.push(self.function[a].ty, Op::Select, &[condition, a, b])
+    }
+
+    pub fn is_nonzero(&mut self, value: Value) -> Value {
+        let zero = self.zero(self.function[value].ty);
+        self.push(BOOL, Op::Compare("icmp", "ne"), &[value, zero])
+    }
+
+    /// A division by zero ends the launch, as it does in portable code.
+    fn checked_binary(&mut self, name: &'static str, a: Value, b: Value) -> Value {
+        let divides = matches!(name, "udiv" | "sdiv" | "urem" | "srem");
+        if divides && self.function.integer(b).is_none_or(|divisor| divisor == 0) {
+            let zero = self.zero(self.function[b].ty);
+            let is_zero = self.push(BOOL, Op::Compare("icmp", "eq"), &[b, zero]);
+            self.trap(is_zero, "integer division by zero");
+        }
+        self.binary(name, a, b)
+    }
+
+    fn pairwise(
+        &mut self,
+        tokens: &mut Tokens<'a>,
+        mut combine: impl FnMut(&mut Self, Value, Value) -> Result<Value>,
+    ) -> Result<Scalars> {
+        let (layout, left) = self.typed_value(tokens)?;
+        tokens.expect(",")?;
+        let right = self.value(&layout, tokens)?;
+        left.into_iter()
+            .zip(right)
+            .map(|(a, b)| combine(self, a, b))
+            .collect()
+    }
+
+    fn cast_operands(&mut self, tokens: &mut Tokens<'a>) -> Result<(Scalars, Vec<Type>)> {
+        let (_, from) = self.typed_value(tokens)?;
+        tokens.expect("to")?;
+        let to = self.module.layout(tokens)?.scalars()?;
+        Ok((from, to.into_iter().map(|(_, ty)| ty).collect()))
+    }
+
+    /// Lays the bits of `from` end to end, lowest first, and cuts them up as `to`.
+    pub fn reinterpret(&mut self, from: &[Value], to: &[Type]) -> Scalars {
+        let mut results = Vec::new();
+        let mut start = 0;
+        for &ty in to {
+            let (whole, end) = (Type::Int(ty.bits()), start + ty.bits());
+            let mut bits = None;
+            let mut at = 0;
+            for &source in from {
+                let width = self.function[source].ty.bits();
+                if at < end && start < at + width {
+                    let piece = self.cast("bitcast", source, Type::Int(width));
+                    let piece = self.shift("lshr", piece, start.saturating_sub(at));
+                    let piece = self.cast(
+                        if width > ty.bits() { "trunc" } else { "zext" },
+                        piece,
+                        whole,
+                    );
+                    let piece = self.shift("shl", piece, at.saturating_sub(start));
+                    bits = Some(bits.map_or(piece, |low| self.binary("or", low, piece)));
+                }
+                at += width;
+            }
+            let bits = bits.unwrap_or_else(|| self.zero(whole));
+            results.push(self.cast("bitcast", bits, ty));
+            start = end;
+        }
+        results
+    }
+
+    fn shift(&mut self, name: &'static str, value: Value, bits: u32) -> Value {
+        if bits == 0 {
+            return value;
+        }
+        let bits = self.integer(self.function[value].ty, bits.into());
+        self.binary(name, value, bits)
+    }
+
+    /// Moves the elements of a short vector about, which only renames scalars.
+    fn rearrange(&mut self, opcode: &str, tokens: &mut Tokens<'a>) -> Result<Scalars> {
+        let mut elements = self.typed_value(tokens)?.1;
+        if opcode != "extractelement" {
+            elements.extend(self.typed_value(tokens)?.1);
+        }
+        let mut places = Vec::new();
+        for index in self.typed_value(tokens)?.1 {
+            match self.function.integer(index).map(usize::try_from) {
+                Some(Ok(place)) if place < elements.len() => places.push(place),
+                _ => refuse!("it indexes a short vector with a variable"),
+            }
+        }
+        if opcode == "insertelement" {
+            elements.swap_remove(places[0]);
+            return Ok(elements);
+        }
+        Ok(places.into_iter().map(|place| elements[place]).collect())
+    }
+
+    /// Takes a member out of a struct or array value, or puts one in.
+    fn member(&mut self, opcode: &str, tokens: &mut Tokens<'a>) -> Result<Scalars> {
+        let (layout, mut scalars) = self.typed_value(tokens)?;
+        let inserted = (opcode == "insertvalue")
+            .then(|| self.typed_value(tokens))
+            .transpose()?;
+        let (mut member, mut first): (&Layout, _) = (&layout, 0);
+        while tokens.eat(",") && !tokens.peek().starts_with('!') {
+            let mut members = member.members();
+            for (_, earlier) in members.by_ref().take(tokens.number()? as usize) {
+                first += earlier.scalars()?.len();
+            }
+            member = members.next().ok_or_else(|| tokens.unknown())?.1;
+        }
+        let range = first..first + member.scalars()?.len();
+        match inserted {
+            Some((_, inserted)) => {
+                scalars.splice(range, inserted);
+                Ok(scalars)
+            }
+            None => Ok(scalars[range].to_vec()),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Pass 1: reads clang's LLVM IR into the [`Function`](crate::ir::Function) of one kernel.
+//!
+//! Calls are inlined, structs and short vectors are split into scalars, switches become branches,
+//! and a barrier ends its block. Whatever is not known here is refused.
+
+mod body;
+mod calls;
+mod constants;
+mod instructions;
+mod layout;
+mod memory;
+mod tokens;
+
+pub use body::kernel;
+
+use std::collections::HashMap;
+use tokens::Tokens;
+
+/// An index into the text of an LLVM module. A function is only parsed once a kernel needs it, so
+/// what one kernel cannot use does not hold back the others.
+#[derive(Default)]
+pub struct Module<'a> {
+    /// What follows `= type`, by name.
+    pub(crate) types: HashMap<&'a str, &'a str>,
+    /// What follows `=`, by name.
+    globals: HashMap<&'a str, &'a str>,
+    definitions: HashMap<&'a str, Definition<'a>>,
+    declarations: HashMap<&'a str, &'a str>,
+    attribute_groups: HashMap<&'a str, &'a str>,
+    /// The `target` lines.
+    pub(crate) target: Vec<&'a str>,
+}
+
+struct Definition<'a> {
+    /// From the parenthesis that opens the parameters.
+    parameters: &'a str,
+    body: &'a str,
+}
+
+impl<'a> Module<'a> {
+    /// Indexes what `clang -S -emit-llvm -fno-discard-value-names` wrote.
+    pub fn new(text: &'a str) -> Self {
+        let mut module = Self::default();
+        let mut rest = text;
+        while let Some((line, following)) = rest.split_once('\n') {
+            rest = following;
+            let mut tokens = Tokens::new(line);
+            match tokens.take() {
+                "target" => module.target.push(line),
+                "attributes" => drop(module.attribute_groups.insert(tokens.take(), line)),
+                kind @ ("define" | "declare") => {
+                    if tokens.attributes(|token| token.starts_with('@')).is_err() {
+                        continue;
+                    }
+                    let (name, parameters) = (tokens.take(), tokens.rest());
+                    if kind == "declare" {
+                        module.declarations.insert(name, parameters);
+                    } else if let Some((body, following)) = rest.split_once("\n}") {
+                        module
+                            .definitions
+                            .insert(name, Definition { parameters, body });
+                        rest = following;
+                    }
+                }
+                name if name.starts_with('@') && tokens.eat("=") => {
+                    module.globals.insert(name, tokens.rest());
+                }
+                name if tokens.eat("=") && tokens.eat("type") => {
+                    module.types.insert(name, tokens.rest());
+                }
+                _ => {}
+            }
+        }
+        module
+    }
+
+    /// Whether a declared function is marked as touching no memory.
+    fn is_pure(&self, name: &str) -> bool {
+        let words = self
+            .declarations
+            .get(name)
+            .into_iter()
+            .flat_map(|d| d.split(' '));
+        let mut groups = words.filter_map(|word| self.attribute_groups.get(word));
+        groups.any(|group| group.contains(" memory(none)") || group.contains(" readnone"))
+    }
+}
