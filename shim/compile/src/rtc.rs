@@ -4,6 +4,7 @@ use crate::os::Loaded;
 use crate::prelude::Header;
 use crate::{Compiled, Error};
 use gpushim_bundle::{Image, Source, Target};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::io;
 use std::ptr::{null, null_mut};
@@ -97,6 +98,8 @@ pub(crate) struct Job<'a> {
     pub text: String,
     pub headers: Vec<Header>,
     pub options: Vec<OsString>,
+    /// To instantiate by name expression.
+    pub instances: Vec<Instance<'a>>,
 }
 
 /// The options that both compilers spell alike.
@@ -165,11 +168,7 @@ impl Rtc {
     /// `code` is of the same library, and the library knows the architecture in the job's options.
     pub unsafe fn run(&self, job: &Job, code: Output) -> Result<Compiled, Error> {
         let program = self.create(job)?;
-        let templates = (job.source.kernels.iter()).filter(|name| name.contains('<'));
-        let mut templates: Vec<_> = templates.collect();
-        templates.sort();
-        templates.dedup();
-        let expressions = Texts::new(templates.iter().map(|name| expression(name)))?;
+        let expressions = Texts::new(job.instances.iter().map(|instance| &instance.address))?;
         let options = Texts::new(&job.options)?;
 
         // SAFETY: the program is live, and the strings outlive it or the call that takes them.
@@ -193,13 +192,13 @@ impl Rtc {
             code.pop_if(|last| *last == 0);
         }
         let mut image = Image::new(job.target.clone(), code)?.made_by(&self.name);
-        for (name, &expression) in templates.iter().zip(&expressions.pointers) {
+        for (instance, &expression) in job.instances.iter().zip(&expressions.pointers) {
             let mut symbol = null();
             // SAFETY: the program is live and compiled, and owns the C string that it gives.
             unsafe {
                 if (self.lowered_name)(program.1, expression, &mut symbol) == 0 && !symbol.is_null()
                 {
-                    (image.contents).alias(name, &CStr::from_ptr(symbol).to_string_lossy());
+                    (image.contents).alias(instance.name, &CStr::from_ptr(symbol).to_string_lossy());
                 }
             }
         }
@@ -249,17 +248,32 @@ impl Rtc {
     }
 }
 
-/// The name expression for `sum<float>`, or for the overload `sum<float>(float*, int)`.
-fn expression(name: &str) -> String {
-    let mut depth = 0;
-    let opening = name.trim_end().ends_with(')').then(|| {
-        name.rfind(|c| {
-            depth += i32::from(c == ')') - i32::from(c == '(');
-            c == '(' && depth == 0
-        })
+/// An instance of a kernel template that the source asks for.
+pub(crate) struct Instance<'a> {
+    pub name: &'a str,
+    /// The expression for its address.
+    pub address: String,
+}
+
+/// Other kernels are in the image anyway. `sum<float>(float*, int)` chooses among overloads.
+pub(crate) fn instances(source: &Source) -> Vec<Instance<'_>> {
+    let names = source.kernels.iter().filter(|name| name.contains('<'));
+    let names: BTreeSet<_> = names.map(|name| name.trim()).collect();
+    let instance = |name| {
+        let address = match split_parameters(name) {
+            Some((name, parameters)) => format!("static_cast<void(*){parameters}>(&{name})"),
+            None => format!("&{name}"),
+        };
+        Instance { name, address }
+    };
+    names.into_iter().map(instance).collect()
+}
+
+fn split_parameters(name: &str) -> Option<(&str, &str)> {
+    let mut depth = 1;
+    let opening = name.strip_suffix(')')?.rfind(|c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
     });
-    match opening.flatten().map(|at| name.split_at(at)) {
-        Some((name, parameters)) => format!("static_cast<void(*){parameters}>(&{name})"),
-        None => name.into(),
-    }
+    opening.map(|at| name.split_at(at))
 }

@@ -3,7 +3,7 @@
 use crate::cache::Key;
 use crate::os::Loaded;
 use crate::prelude::{self, Header};
-use crate::rtc::{Job, Output, Rtc, common_options, include_option};
+use crate::rtc::{Job, Output, Rtc, common_options, include_option, instances};
 use crate::{Compiled, Compiler, Error};
 use gpushim_bundle::{Source, Target};
 use gpushim_locate::{Found, Tool};
@@ -52,6 +52,8 @@ impl Nvrtc {
             .fold(key, |key, path| key.with_tool(path));
         compiler.store.get_or_compile(&key, source, || {
             let calls = self.load().map_err(Error::MissingTool)?;
+            let held = held_in_memory_if_marked(source);
+            let source = held.as_ref().unwrap_or(source);
             match calls.run(self.job(source, target, relocatable)) {
                 Err(Error::Rejected { log, .. }) if !relocatable && wants_device_runtime(&log) => {
                     tracing::debug!("compiling again, to link with the device runtime");
@@ -101,6 +103,7 @@ impl Nvrtc {
             text: with_whole_names("", &prelude::wrap(source, target, ""), &headers),
             headers: headers.iter().map(rewritten).collect(),
             options,
+            instances: instances(source),
         }
     }
 
@@ -150,6 +153,21 @@ impl Calls {
             result => result,
         }
     }
+}
+
+/// NVRTC trips over a byte order mark in a file that it reads, and headers in memory have none.
+fn held_in_memory_if_marked(source: &Source) -> Option<Source> {
+    let marked =
+        |path| std::fs::read_to_string(path).is_ok_and(|text| text.starts_with('\u{feff}'));
+    source
+        .included_files()
+        .ok()?
+        .into_iter()
+        .any(marked)
+        .then_some(())?;
+    let mut held = source.self_contained().ok()?;
+    held.name.clone_from(&source.name);
+    Some(held)
 }
 
 /// Whether NVRTC complains of `subject` by itself, and not about a line of the source.

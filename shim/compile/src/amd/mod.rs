@@ -1,8 +1,10 @@
 //! Compiling for AMD, with hipRTC.
 
+mod templates;
+
 use crate::cache::Key;
 use crate::os::Loaded;
-use crate::rtc::{Job, Output, Rtc, common_options};
+use crate::rtc::{Job, Output, Rtc, common_options, instances};
 use crate::{Compiled, Compiler, Error, prelude};
 use gpushim_bundle::{Gfx, Source, Target};
 use gpushim_locate::{Found, Tool};
@@ -110,14 +112,17 @@ impl Hiprtc {
         }
         tracing::info!("compiling {} for {gfx} with {}", source.name, self.rtc.name);
         let target = Target::Gfx(gfx.clone());
+        let instances = instances(source);
+        let ending = NATIVE_WARP_CHECK.to_owned() + &templates::pointers(&instances);
         let mut job = Job {
             source,
             target: &target,
             // hipRTC makes a file of this name, so messages get the user's from the text.
             name: "kernel.cu",
-            text: prelude::wrap(source, &target, NATIVE_WARP_CHECK),
+            text: prelude::wrap(source, &target, &ending),
             headers: prelude::headers(source, |_| false),
             options: common_options(source),
+            instances: Vec::new(),
         };
         job.options.extend(options(source, gfx).map(Into::into));
         // SAFETY: `code` is this library's, and it knows the chip.
@@ -128,10 +133,11 @@ impl Hiprtc {
             result = run(&job);
         }
         match result {
-            Ok(compiled) => Ok(Compiled {
-                log: without_scratch_folder(&compiled.log),
-                ..compiled
-            }),
+            Ok(mut compiled) => {
+                templates::add_aliases(&mut compiled.image, &instances);
+                compiled.log = without_scratch_folder(&compiled.log);
+                Ok(compiled)
+            }
             Err(Error::Rejected { log, .. }) if log.contains("cannot find ROCm device library") => {
                 Err(unknown())
             }

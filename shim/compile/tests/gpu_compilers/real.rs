@@ -1,0 +1,330 @@
+//! The vendors' own compilers, which need no GPU.
+
+use crate::mock::{Mock, put};
+use crate::{assert_says, succeed, target, this_test_again};
+use gpushim_bundle::{Format, Source, Target, inspect};
+use gpushim_compile::{Assembled, Chip, Compiled, Compiler, Error};
+use gpushim_locate::Machine;
+use std::path::{Path, PathBuf};
+
+const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
+
+fn vendor(part: &str) -> PathBuf {
+    let root = std::env::var_os("GPUSHIM_TEST_VENDOR").unwrap_or(".vendor".into());
+    Path::new(PACKAGE).join("../..").join(root).join(part)
+}
+
+/// A machine with one toolkit, and no cache.
+fn with(variable: &str, root: PathBuf) -> Compiler {
+    assert!(root.exists(), "{} is missing: .ci/vendor", root.display());
+    Compiler::on(Machine::at(PACKAGE).with_variable(variable, root))
+}
+
+fn cuda(major: u32) -> Compiler {
+    with("GPUSHIM_CUDA_ROOT", vendor(&format!("cuda{major}")))
+}
+
+/// CUDA 13 with only these files, as from some of its wheels.
+fn part_of_cuda(mock: &Mock, files: &[&str]) -> Compiler {
+    for file in files {
+        let link = mock.root().join(file);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(vendor("cuda13/nvidia/cu13").join(file), link).unwrap();
+    }
+    with("GPUSHIM_CUDA_ROOT", mock.root().into())
+}
+
+/// A process holds one ROCm, so each test of one runs in its own.
+fn with_rocm(root: PathBuf, test: impl FnOnce(Compiler)) {
+    const MARK: &str = "GPUSHIM_TEST_OWN_PROCESS";
+    match std::env::var_os(MARK) {
+        Some(_) => test(with("GPUSHIM_ROCM_ROOT", root)),
+        None => assert_says(succeed(this_test_again().env(MARK, "1")), &["1 passed"]),
+    }
+}
+
+#[track_caller]
+fn built(result: Result<Compiled, Error>) -> Compiled {
+    result.unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn contains(code: &[u8], part: &str) -> bool {
+    code.windows(part.len())
+        .any(|bytes| bytes == part.as_bytes())
+}
+
+/// What every compiler must do.
+fn check(compiler: &Compiler, target: &Target) {
+    let compile = |source: &Source| compiler.compile(source, target);
+    let dialect = built(compile(&Source::new(
+        "dialect.cu",
+        include_str!("dialect.cu"),
+    )));
+    assert_eq!(
+        inspect(&dialect.image.code).unwrap().targets,
+        std::slice::from_ref(target)
+    );
+    assert_eq!(dialect.image.contents.kernels.len(), 7);
+    assert_eq!(
+        dialect
+            .image
+            .contents
+            .global("gpushim_device_facts")
+            .unwrap()
+            .size,
+        256
+    );
+    assert!(!dialect.log.contains("gpushim"), "{}", dialect.log);
+
+    check_options(&compile);
+    check_templates(&compile);
+    check_messages(&compile);
+}
+
+type Compile<'a> = dyn Fn(&Source) -> Result<Compiled, Error> + 'a;
+
+fn check_options(compile: &Compile) {
+    let mock = Mock::new();
+    let folder = mock.root().join("my headers");
+    put(&folder.join("disk/outer.h"), "#include \"inner.h\"\n");
+    put(&folder.join("disk/inner.h"), "#define ON_DISK 1\r\n");
+    put(&folder.join("math.h"), "#define OWN_MATH 1\n");
+    let source = Source::from(
+        "#include \"disk/outer.h\"\n#include \"held/outer.h\"\n#include \"math.h\"\n\
+         #include \"empty.h\"\n\
+         static_assert(ON_DISK && OWN_MATH && HELD == 2 && TWICE(SUM) == 6 && TEXT[1] == ' ');\n\
+         __global__ void k(float* x) { x[0] = x[1] / x[2]; } // ends in \\",
+    )
+    .include_dir(&folder)
+    .header("held/outer.h", "#include \"inner.h\"")
+    .header("held/inner.h", "#define HELD 1")
+    .header("held/inner.h", "#define HELD 2")
+    .header("empty.h", "")
+    .define("SUM", "(1 + 2)")
+    .define("TWICE(x)", "2 * x")
+    .define("TEXT", "\"a b\"");
+    let plain = built(compile(&source));
+    assert_eq!(plain.included.len(), 3);
+    let tuned = built(compile(&source.clone().line_info(true)));
+    assert!(
+        contains(&tuned.image.code, ".debug_line") && !contains(&plain.image.code, ".debug_line")
+    );
+    put(&folder.join("math.h"), "\u{feff}#define OWN_MATH 1\n");
+    let fast = built(compile(&source.fast_math(true)));
+    assert!(fast.image.code.len() < plain.image.code.len());
+
+    // The working folder is no include folder.
+    let stray = compile(&"#include \"src/prelude/device.h\"".into());
+    assert_says(stray.unwrap_err(), &["src/prelude/device.h"]);
+    assert!(built(compile(&"".into())).image.contents.kernels.is_empty());
+}
+
+fn check_templates(compile: &Compile) {
+    let mut source = Source::from(
+        "typedef double real;
+         namespace ns { template <class T, int N = 2> __global__ void sum(T* x) { *x += N; } }
+         template <class T> __global__ void over(T* x) {}
+         template <class T> __global__ void over(T* x, int n) {}
+         static __global__ void hidden() {}",
+    );
+    let names = [
+        ("ns::sum<float, 4>", "ns::sum<float, 4>"),
+        ("ns::sum<float,4>", "ns::sum<float, 4>"),
+        ("ns::sum<real>", "ns::sum<double, 2>"),
+        ("ns::sum<real>", "ns::sum<double, 2>"),
+        ("ns::sum<uint8_t, (1 > 0) + 2>", "ns::sum<unsigned char, 3>"),
+        ("over<int>(int*, int)", "over<int>"),
+        ("hidden", "hidden"),
+    ];
+    source.kernels = names.map(|(asked, _)| asked.into()).into();
+    let contents = built(compile(&source)).image.contents;
+    for (asked, name) in names {
+        assert_eq!(contents.kernel(asked).unwrap().name, name);
+    }
+    assert_says(
+        compile(&source.kernel("ns::absent<int>")).unwrap_err(),
+        &["absent"],
+    );
+}
+
+fn check_messages(compile: &Compile) {
+    let text = "#include \"held.h\"\n\n__global__ void k() { oops(); }";
+    let source = Source::new("my dir/größe.cu", text).header("held.h", "\nint wrong = ;");
+    let Err(Error::Rejected { log, .. }) = compile(&source) else {
+        panic!("the source is wrong");
+    };
+    let log = log.replace('(', ":");
+    assert!(
+        log.lines().any(|line| line.starts_with("held.h:2")),
+        "{log}"
+    );
+    assert_says(log, &["my dir/größe.cu:3", "oops"]);
+}
+
+/// The kernels of the conformance suite and of the benchmarks.
+fn check_suite(compiler: &Compiler, target: &Target) {
+    for folder in ["tests/conformance/kernels", "benches/kernels"] {
+        let files = std::fs::read_dir(Path::new(PACKAGE).join("../..").join(folder)).unwrap();
+        let files = files.map(|file| file.unwrap().path());
+        let sources: Vec<_> = files
+            .filter(|path| path.extension() == Some("cu".as_ref()))
+            .collect();
+        assert!(!sources.is_empty());
+        for path in sources {
+            built(compiler.compile(&Source::read(path).unwrap(), target));
+        }
+    }
+}
+
+fn check_amd(compiler: &Compiler, known: [&str; 2], unknown: &[&str]) {
+    check(compiler, &target(known[0]));
+    for (chip, lanes) in known.into_iter().zip([64, 32]) {
+        check_suite(compiler, &target(chip));
+        let width = |lanes| format!("static_assert(warpSize == {lanes});");
+        for source in [
+            Source::from(width(32)),
+            Source::from(width(lanes)).define("GPUSHIM_NATIVE_WARP", 1),
+            Source::from(format!("#define GPUSHIM_NATIVE_WARP\n{}", width(lanes))),
+        ] {
+            built(compiler.compile(&source, &target(chip)));
+        }
+    }
+    for chip in unknown {
+        let error = compiler.compile(&"".into(), &target(chip)).unwrap_err();
+        assert!(matches!(error, Error::UnknownTarget(_)), "{error}");
+        assert_says(error, &[&format!("does not know {chip}")]);
+    }
+}
+
+#[test]
+#[ignore = "needs HIP 5.2: .ci/vendor"]
+fn hiprtc_5() {
+    with_rocm("/usr".into(), |compiler| {
+        let unknown = ["gfx942", "gfx1100", "gfx1030:xnack+", "gfx11-generic"];
+        check_amd(&compiler, ["gfx90a:sramecc+:xnack-", "gfx1030"], &unknown);
+    });
+}
+
+#[test]
+#[ignore = "needs HIP 5.2 and 6.3: .ci/vendor"]
+fn hiprtc_6() {
+    with_rocm(vendor("hip6"), |compiler| {
+        let unknown = ["gfx950", "gfx999", "gfx1100:xnack+", "gfx11-generic"];
+        check_amd(&compiler, ["gfx942", "gfx1100"], &unknown);
+
+        let second =
+            with("GPUSHIM_ROCM_ROOT", "/usr".into()).compile(&"".into(), &target("gfx90a"));
+        assert_says(second.unwrap_err(), &["another ROCm"]);
+    });
+}
+
+#[test]
+#[ignore = "needs CUDA 12 and 13: .ci/vendor"]
+fn nvrtc_with_headers() {
+    for major in [12, 13] {
+        check(&cuda(major), &target("sm_90"));
+        check_suite(&cuda(major), &target("sm_90"));
+        check_suite(&cuda(major), &target("compute_75"));
+    }
+}
+
+const NVRTC: [&str; 2] = ["lib/libnvrtc.so.13", "lib/libnvrtc-builtins.so.13.5"];
+
+#[test]
+#[ignore = "needs CUDA 13: .ci/vendor"]
+fn nvrtc_with_no_headers() {
+    let mock = Mock::new();
+    let compiler = part_of_cuda(&mock, &NVRTC);
+    check(&compiler, &target("sm_80"));
+    check_suite(&compiler, &target("sm_80"));
+    for unknown in ["sm_70", "sm_80a", "compute_990"] {
+        let error = compiler.compile(&"".into(), &target(unknown)).unwrap_err();
+        assert!(matches!(error, Error::UnknownTarget(_)), "{error}");
+    }
+}
+
+const ASKS_THE_RUNTIME: &str =
+    "__global__ void ask(int* out) { cudaDeviceGetAttribute(out, cudaDevAttrWarpSize, 0); }";
+
+fn two_sources() -> [Source; 2] {
+    let header = "#include <gpushim/device.h>\n#include <cuda_bf16.h>\n";
+    let caller = "__device__ int other();
+        template <class T> __global__ void k(T* x) { *x = other() + gpushim::warp_size(); }";
+    let callee = "__device__ int other() { return gpushim::multiprocessors(); }
+        __global__ void second() {}";
+    let [caller, callee] = [caller, callee].map(|text| Source::from(format!("{header}{text}")));
+    [caller.kernel("k<int>"), callee]
+}
+
+fn check_links(compiler: &Compiler) {
+    let sm_90 = target("sm_90");
+    let both = built(compiler.link(&two_sources(), &sm_90));
+    let asking = built(compiler.compile(&ASKS_THE_RUNTIME.into(), &sm_90));
+    for (linked, names) in [(both, &["k<int>", "second"][..]), (asking, &["ask"])] {
+        const EXECUTABLE: u8 = 2;
+        assert!(linked.link_with.is_empty() && linked.image.code[16] == EXECUTABLE);
+        let inside = inspect(&linked.image.code).unwrap().contents;
+        assert_eq!(linked.image.contents.kernels.len(), names.len());
+        for name in names {
+            let kernel = linked.image.contents.kernel(name).unwrap();
+            assert_eq!(inside.kernel(name).unwrap().parameters, kernel.parameters);
+        }
+    }
+    let [caller, _] = two_sources();
+    let unresolved = compiler.link(&[caller, "".into()], &sm_90).unwrap_err();
+    assert!(matches!(unresolved, Error::Rejected { .. }), "{unresolved}");
+    assert_says(unresolved, &["other"]);
+}
+
+#[test]
+#[ignore = "needs CUDA 12 and 13: .ci/vendor"]
+fn nvjitlink_and_nvlink_link_sources_and_the_device_runtime() {
+    check_links(&cuda(12));
+    check_links(&cuda(13));
+    let mock = Mock::new();
+    let compiler = part_of_cuda(&mock, &NVRTC);
+    let chip = Chip::new("sm_90", Some("13.0")).unwrap();
+    let for_device = || compiler.compile_for(&[ASKS_THE_RUNTIME.into()], &chip);
+    assert_says(
+        for_device().unwrap_err(),
+        &["device runtime", "nvidia-cuda-runtime"],
+    );
+
+    part_of_cuda(&mock, &["lib/libcudadevrt.a"]);
+    assert!(built(for_device()).link_with[0].starts_with(b"!<arch>"));
+    check_links(&part_of_cuda(&mock, &["bin/nvlink"]));
+}
+
+#[test]
+#[ignore = "needs CUDA 12 and 13: .ci/vendor"]
+fn nvjitlink_and_ptxas_assemble_ptx() {
+    let ptx = |source: &str| {
+        built(cuda(12).compile(&source.into(), &target("compute_75")))
+            .image
+            .code
+    };
+    let (plain, asking) = (ptx("__global__ void k() {}"), ptx(ASKS_THE_RUNTIME));
+    let (mock, chip) = (Mock::new(), Chip::new("sm_90", Some("13.0")).unwrap());
+    let only_ptxas = part_of_cuda(&mock, &["bin/ptxas"]);
+    for (compiler, ptx) in [
+        (&cuda(12), &plain),
+        (&cuda(13), &asking),
+        (&only_ptxas, &plain),
+    ] {
+        let assembled = compiler.assemble(ptx, &chip).unwrap();
+        let Assembled::Cubin(cubin) = assembled else {
+            panic!("{assembled:?}");
+        };
+        let found = inspect(&cubin).unwrap();
+        assert_eq!(
+            (found.format, found.targets),
+            (Format::Cubin, vec![target("sm_90")])
+        );
+    }
+    assert_says(
+        only_ptxas.assemble(&asking, &chip).unwrap_err(),
+        &["device runtime"],
+    );
+    let wrong = cuda(13).assemble(b".version 8.0\n.target sm_75\nnonsense", &chip);
+    assert!(matches!(wrong, Ok(Assembled::Driver { .. })), "{wrong:?}");
+}
