@@ -198,7 +198,8 @@ impl Rtc {
             unsafe {
                 if (self.lowered_name)(program.1, expression, &mut symbol) == 0 && !symbol.is_null()
                 {
-                    (image.contents).alias(instance.name, &CStr::from_ptr(symbol).to_string_lossy());
+                    (image.contents)
+                        .alias(instance.name, &CStr::from_ptr(symbol).to_string_lossy());
                 }
             }
         }

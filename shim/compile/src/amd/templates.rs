@@ -46,7 +46,10 @@ fn pointees(code: &[u8]) -> Option<HashMap<String, String>> {
             RelocationTarget::Symbol(index) => table.symbol_by_index(index).ok()?.name().ok()?,
             _ => name_at(relocation.addend().cast_unsigned())?,
         };
-        Some((name_at(place)?.into(), pointee.trim_end_matches(".kd").into()))
+        Some((
+            name_at(place)?.into(),
+            pointee.trim_end_matches(".kd").into(),
+        ))
     };
     Some(file.dynamic_relocations()?.filter_map(pair).collect())
 }
