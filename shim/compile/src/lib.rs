@@ -18,6 +18,8 @@ mod bundling;
 mod cache;
 mod compiled;
 mod compiler;
+#[cfg(feature = "cpu")]
+mod cpu;
 mod error;
 #[cfg(feature = "nvrtc")]
 mod nvidia;

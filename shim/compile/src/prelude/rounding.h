@@ -46,6 +46,8 @@ struct Half {
     float value;
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
     return value;
+#elif defined(GPUSHIM_CPU)
+    return cpu::widen_half(bits);
 #else
     return (float)__builtin_bit_cast(_Float16, bits);
 #endif
@@ -55,6 +57,8 @@ struct Half {
     unsigned short bits;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
+#elif defined(GPUSHIM_CPU)
+    return cpu::nearest_half(value);
 #else
     return __builtin_bit_cast(unsigned short, (_Float16)value);
 #endif

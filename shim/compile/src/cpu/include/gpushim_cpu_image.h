@@ -2,7 +2,9 @@
 #ifndef GPUSHIM_CPU_IMAGE_H
 #define GPUSHIM_CPU_IMAGE_H
 
+#ifndef GPUSHIM_CPU /* an image is built with no system headers */
 #include <stdint.h>
+#endif
 
 /* A loader refuses any other version. Within one, gpushim_cpu_image only grows at its end. */
 #define GPUSHIM_CPU_VERSION 1

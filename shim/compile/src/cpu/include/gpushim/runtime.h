@@ -1,0 +1,209 @@
+// The part of an image that is the same for every source: `run`, and the services of services.h.
+//
+// The file that includes this defines GPUSHIM_STACK_BYTES, the most that one thread's calls can
+// need. With GPUSHIM_CHECKED_STACKS they can recurse, and that is the room that they get.
+#define GPUSHIM_CPU 1
+#define GPUSHIM_RUNTIME
+
+#include "gpushim/services.h"
+
+#include "gpushim/processor.h"
+
+// All that the image needs of Linux and its C library.
+extern "C" {
+void* mmap(void*, unsigned long, int, int, int, long);
+int munmap(void*, unsigned long);
+int madvise(void*, unsigned long, int);
+int snprintf(char*, unsigned long, const char*, ...);
+int vfprintf(void*, const char*, __builtin_va_list);
+int fflush(void*);
+int clock_gettime(int, long[2]);
+void* malloc(unsigned long);
+void free(void*);
+extern void* stdout;
+}
+
+// A kernel's entries. A vector one returns 1 to leave the call to the portable one.
+struct gpushim_cpu_code {
+  void (*portable)(const gpushim_cpu_call*);
+  int (*avx2)(const gpushim_cpu_call*);
+  int (*avx512)(const gpushim_cpu_call*);
+  bool fibers;
+};
+
+namespace {
+
+using gpushim_layer::Context;
+
+// Stacks have no guard pages, since a thousand for each core would pass the system's limit on
+// mappings. They are instead large enough by construction, or checked on every call.
+constexpr uint64_t stack_stride() {
+  if (!GPUSHIM_CHECKED_STACKS) {
+    // An odd number of pages and of cache lines spreads the tops over the sets of both caches.
+    return (GPUSHIM_STACK_BYTES / 8192 + 1) * 8192 + 4096 + 192;
+  }
+  uint64_t half = 4096;
+  while (half < GPUSHIM_STACK_BYTES) half *= 2;
+  return 2 * half;
+}
+
+constexpr uint64_t stride = stack_stride();
+constexpr uint64_t alignment = GPUSHIM_CHECKED_STACKS ? stride : 64;
+// The workspace holds this, the entry's own stack, the fibers' stacks and then the scratch area.
+constexpr uint64_t room_below = 8 << 20;
+constexpr uint64_t scratch_bytes = 1 << 20;
+
+struct Active {
+  const gpushim_cpu_call* call;
+  const gpushim_cpu_code* code;
+  char* stacks;
+  char* scratch;
+  void* heap;
+  bool printed;
+  uint32_t result;
+  Context caller;
+};
+__thread Active* active;
+
+char* stack_top(uint32_t slot) {
+  uint64_t stagger = GPUSHIM_CHECKED_STACKS ? 64 + slot % 16 * 4096 + slot % 61 * 64 : 0;
+  return active->stacks + (slot + 1) * stride - stagger;
+}
+
+uint32_t refuse(const gpushim_cpu_call* call, uint32_t code, const char* text) {
+  snprintf(call->message, call->message_bytes, "%s", text);
+  return code;
+}
+
+bool reserve(gpushim_cpu_workspace& workspace, uint64_t bytes) {
+  constexpr int read_write = 3, private_anonymous_unreserved = 0x4022, no_huge_pages = 15;
+  if (workspace.bytes >= bytes) return true;
+  void* base = mmap(nullptr, bytes, read_write, private_anonymous_unreserved, -1, 0);
+  if (base == (void*)-1) return false;
+  // Only the top of each stack is ever touched.
+  madvise(base, bytes, no_huge_pages);
+  if (workspace.bytes) munmap(workspace.base, workspace.bytes);
+  workspace = {base, bytes};
+  return true;
+}
+
+[[noreturn]] void leave(uint32_t result) {
+  Context abandoned;
+  active->result = result;
+  jump(&abandoned, &active->caller);
+  __builtin_unreachable();
+}
+
+unsigned simd_for(const gpushim_cpu_call* call) {
+  static unsigned known;
+  unsigned widest = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (!widest) __atomic_store_n(&known, widest = widest_simd(), __ATOMIC_RELAXED);
+  return call->simd != GPUSHIM_CPU_SIMD_BEST && call->simd < widest ? call->simd : widest;
+}
+
+void enter() {
+  const gpushim_cpu_call* call = active->call;
+  const gpushim_cpu_code* code = active->code;
+  unsigned simd = code->avx2 || code->avx512 ? simd_for(call) : GPUSHIM_CPU_SIMD_BASELINE;
+  auto vector = simd >= GPUSHIM_CPU_SIMD_AVX2 ? code->avx2 : nullptr;
+  if (simd >= GPUSHIM_CPU_SIMD_AVX512 && code->avx512) vector = code->avx512;
+  if (!vector || vector(call) != 0) code->portable(call);
+  leave(GPUSHIM_CPU_DONE);
+}
+
+uint32_t run(const gpushim_cpu_kernel* kernel, const gpushim_cpu_call* call) {
+  uint64_t threads = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    threads *= call->block[axis];
+    if (threads == 0 || threads > GPUSHIM_CPU_MAX_THREADS || call->grid[axis] == 0)
+      return refuse(call, GPUSHIM_CPU_BAD_LAUNCH, "a grid needs a block, and a block from 1 to 1024 threads");
+  }
+  if (uint64_t(call->shared_bytes) + kernel->static_shared_bytes > GPUSHIM_CPU_MAX_SHARED)
+    return refuse(call, GPUSHIM_CPU_BAD_LAUNCH, "a block can have at most 227 KiB of shared memory");
+
+  Active state = {call, (const gpushim_cpu_code*)kernel->code};
+  const uint64_t stack_bytes = (1 + (state.code->fibers ? threads : 0)) * stride;
+  gpushim_cpu_workspace own = {}, &workspace = call->workspace ? *call->workspace : own;
+  if (!reserve(workspace, room_below + alignment + stack_bytes + scratch_bytes))
+    return refuse(call, GPUSHIM_CPU_NO_MEMORY, "there is no address space for the stacks of a block's threads");
+  state.stacks = (char*)(((uint64_t)workspace.base + room_below + alignment - 1) & -alignment);
+  state.scratch = state.stacks + stack_bytes;
+
+  active = &state;
+  Context entry = gpushim_layer::starting(enter, stack_top(0));
+  jump(&state.caller, &entry);
+
+  if (state.printed) fflush(stdout);
+  if (state.heap) free(state.heap);
+  if (own.bytes) munmap(own.base, own.bytes);
+  return state.result;
+}
+
+}  // namespace
+
+extern "C" {
+
+void gpushim_cpu_fail(uint32_t code, const char* text, const char* file, int line, const uint32_t* block,
+                      const uint32_t* thread) {
+  char place[512] = "", in_block[64] = "", in_thread[64] = "";
+  if (file) snprintf(place, sizeof place, "%s:%d: ", file, line);
+  if (block) snprintf(in_block, sizeof in_block, ", in block (%u, %u, %u)", block[0], block[1], block[2]);
+  if (thread) snprintf(in_thread, sizeof in_thread, ", thread (%u, %u, %u)", thread[0], thread[1], thread[2]);
+  snprintf(active->call->message, active->call->message_bytes, "%s%s%s%s", place, text, in_block, in_thread);
+  leave(code);
+}
+
+void* gpushim_cpu_scratch(uint64_t bytes) {
+  if (bytes <= scratch_bytes) return active->scratch;
+  free(active->heap);
+  active->heap = malloc(bytes + 63);
+  if (!active->heap) leave(refuse(active->call, GPUSHIM_CPU_NO_MEMORY, "there is no memory for a block's variables"));
+  return (void*)(((uint64_t)active->heap + 63) & -64);
+}
+
+char* gpushim_cpu_stack(uint32_t thread) { return stack_top(1 + thread); }
+
+int gpushim_cpu_printf(const char* format, ...) {
+  __builtin_va_list arguments;
+  __builtin_va_start(arguments, format);
+  int written = vfprintf(stdout, format, arguments);
+  __builtin_va_end(arguments);
+  active->printed = true;
+  return written;
+}
+
+long long gpushim_cpu_nanoseconds() {
+  constexpr int monotonic = 1;
+  long time[2];
+  clock_gettime(monotonic, time);
+  return time[0] * 1000000000 + time[1];
+}
+
+extern const uint64_t gpushim_cpu_half_stack = stride / 2;
+
+void gpushim_cpu_overflow() {
+  leave(refuse(active->call, GPUSHIM_CPU_STACK_OVERFLOW, "stack overflow: a thread's calls are nested too deeply"));
+}
+
+// What the compiler expects of a C++ library, which the image does without.
+void __cxa_pure_virtual() { leave(refuse(active->call, GPUSHIM_CPU_TRAP, "a pure virtual function was called")); }
+// As on a GPU, a __shared__ variable is never destroyed.
+int __cxa_thread_atexit(void (*)(void*), void*, void*) { return 0; }
+void* __dso_handle;
+}
+
+void* operator new(unsigned long bytes) { return malloc(bytes); }
+void* operator new[](unsigned long bytes) { return malloc(bytes); }
+void operator delete(void* block) noexcept { free(block); }
+void operator delete[](void* block) noexcept { free(block); }
+void operator delete(void* block, unsigned long) noexcept { free(block); }
+void operator delete[](void* block, unsigned long) noexcept { free(block); }
+
+// Every `extern __shared__` array names the same memory, as on a GPU.
+#define GPUSHIM_TEXT(...) GPUSHIM_TEXT_OF(__VA_ARGS__)
+#define GPUSHIM_TEXT_OF(...) #__VA_ARGS__
+#define GPUSHIM_LABEL(symbol) \
+  ".globl \"" symbol "\"\n.hidden \"" symbol "\"\n.type \"" symbol "\", %tls_object\n\"" symbol "\":\n"
+#define GPUSHIM_DYNAMIC_SHARED(labels)                                               \
+  __asm__(".pushsection .tbss.dynamic_shared, \"awT\", %nobits\n.balign 128\n" labels \
+          ".zero " GPUSHIM_TEXT(GPUSHIM_CPU_MAX_SHARED) "\n.popsection");
