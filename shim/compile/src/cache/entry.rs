@@ -40,3 +40,18 @@ pub fn decode(key: &blake3::Hash, bytes: &[u8]) -> Option<Compiled> {
     let image = Image::from_parts(found.target, code.to_vec(), found.contents);
     Some(Compiled::new(image, Vec::new(), found.log))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_of_version_1_opens() {
+        let sample = include_bytes!("../../tests/samples/version-1.kernel");
+        let compiled = decode(&blake3::hash(b"sample"), sample).unwrap();
+        assert_eq!(compiled.image.target.to_string(), "compute_75");
+        assert_eq!(compiled.image.contents.kernels[0].name, "scale");
+        assert!(compiled.image.code.starts_with(b".version"));
+        assert_eq!(compiled.log, "a warning");
+    }
+}
