@@ -1,6 +1,14 @@
 //! The `gpushim` command.
 
+mod argument;
+mod choice;
 mod commands;
+mod crash;
+mod element;
+mod npy;
+mod operands;
+mod output;
+mod program;
 mod terminal;
 
 use clap::Parser;
@@ -12,7 +20,7 @@ Examples:
   gpushim info                  what this machine can run kernels on, and why not more
   gpushim selftest              check that every device computes right answers
   gpushim run k.cu saxpy --grid 4 --block 256 i32:1000 f32:2 in:x.npy inout:y.npy
-  gpushim build k.cu -o k.gpub --target all
+  gpushim build k.cu -o k.gpushim --target all
   gpushim trace -- python train.py
 
 The exit status is 0 on success, 1 on failure and 2 on wrong usage.

@@ -2,14 +2,19 @@
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
-use tracing_subscriber::EnvFilter;
+use std::time::Duration;
+use tracing_subscriber::filter::{EnvFilter, LevelFilter};
+use tracing_subscriber::fmt::format::FmtSpan;
 
 /// The streams drop these styles unless they are a terminal, and honour `NO_COLOR`.
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 
 /// The command line is at fault, which makes the exit status 2.
@@ -60,18 +65,37 @@ pub fn describe(error: &anyhow::Error) -> String {
     format!("{error:#}").trim_end().into()
 }
 
-/// Sends the events that `GPUSHIM_LOG` selects to standard error.
+/// A size in the unit that suits it.
+pub fn bytes(count: u64) -> impl Display {
+    HumanBytes(count)
+}
+
+/// A spinner that shows only on a terminal, and goes when it is dropped.
+pub fn progress(message: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");
+    let spinner = ProgressBar::new_spinner().with_style(style.expect("a valid template"));
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner.with_message(message)
+}
+
+/// Sends warnings, or the events that `GPUSHIM_LOG` selects, to standard error.
 pub fn start_log() {
-    let Some(filter) = std::env::var_os("GPUSHIM_LOG") else {
-        return;
-    };
-    match EnvFilter::try_new(filter.to_string_lossy()) {
-        Ok(filter) => tracing_subscriber::fmt()
-            .with_env_filter(filter)
-            .with_writer(anstream::stderr)
-            .init(),
-        Err(error) => warn(format_args!(
+    let chosen = std::env::var_os("GPUSHIM_LOG").filter(|filter| !filter.is_empty());
+    let log = tracing_subscriber::fmt().with_writer(anstream::stderr);
+    match chosen.map(|filter| EnvFilter::try_new(filter.to_string_lossy().trim())) {
+        Some(Ok(filter)) => {
+            return log
+                .with_env_filter(filter)
+                .with_span_events(FmtSpan::CLOSE)
+                .init();
+        }
+        Some(Err(error)) => warn(format_args!(
             "GPUSHIM_LOG is ignored ({error}); try GPUSHIM_LOG=debug"
         )),
+        None => {}
     }
+    log.with_max_level(LevelFilter::WARN)
+        .without_time()
+        .with_target(false)
+        .init();
 }

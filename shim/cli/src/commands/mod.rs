@@ -1,6 +1,12 @@
 //! The subcommands, one a file.
 
+mod build;
+mod cache;
 mod completions;
+mod info;
+mod inspect;
+mod run;
+mod selftest;
 mod which;
 
 use crate::terminal::{self, Format};
@@ -9,6 +15,12 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Info(info::Info),
+    Selftest(selftest::Selftest),
+    Run(run::Run),
+    Build(build::Build),
+    Inspect(inspect::Inspect),
+    Cache(cache::Cache),
     Which(which::Which),
     Completions(completions::Completions),
 }
@@ -16,6 +28,12 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Info(info) => answer(info.format, info.run()),
+            Self::Selftest(selftest) => selftest.run(),
+            Self::Run(run) => answer(run.format, run.run()),
+            Self::Build(build) => answer(build.format, build.run()),
+            Self::Inspect(inspect) => answer(inspect.format, inspect.run()),
+            Self::Cache(cache) => answer(cache.format, cache.run()),
             Self::Which(which) => answer(which.format, which.run()),
             Self::Completions(completions) => completions.run(),
         }

@@ -1,0 +1,49 @@
+//! Choosing the device that `--device` or `GPUSHIM_DEVICE` asks for.
+
+use crate::terminal::Usage;
+use anyhow::Result;
+use gpushim::{Backend, Bundle, Choice, ErrorKind, Selection};
+
+#[derive(clap::Args)]
+pub struct DeviceOption {
+    /// auto, gpu (fail rather than fall back), cuda, hip:1, cpu, a UUID or a PCI address
+    #[arg(long = "device", value_name = "SEL")]
+    pub selector: Option<String>,
+}
+
+impl DeviceOption {
+    fn text(&self) -> String {
+        let variable = || std::env::var("GPUSHIM_DEVICE").unwrap_or_default();
+        self.selector
+            .clone()
+            .unwrap_or_else(variable)
+            .trim()
+            .to_lowercase()
+    }
+
+    /// Whether any device will do.
+    pub fn is_auto(&self) -> bool {
+        matches!(self.text().as_str(), "" | "auto")
+    }
+
+    /// Opens the device. Drivers are probed first, unless the user has named the one to use.
+    pub fn choose(&self, bundle: Option<&Bundle>) -> Result<Choice> {
+        let backend = Backend::named(self.text().split(':').next().unwrap_or_default());
+        let selection = Selection::new().probe(backend.is_err());
+        let selection = bundle.into_iter().fold(selection, Selection::for_bundle);
+        let selection = self
+            .selector
+            .as_deref()
+            .into_iter()
+            .fold(selection, Selection::selector);
+        selection.choose().map_err(|error| {
+            let unknown = backend.is_err_and(|unknown| unknown.message() == error.message());
+            let mistyped =
+                unknown || error.kind() == ErrorKind::InvalidArgument && error.backend().is_none();
+            match self.selector {
+                Some(_) if mistyped => Usage(format!("--device: {error}")).into(),
+                _ => error.into(),
+            }
+        })
+    }
+}

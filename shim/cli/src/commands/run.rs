@@ -1,0 +1,217 @@
+//! `gpushim run`.
+
+use crate::argument::Argument;
+use crate::choice::DeviceOption;
+use crate::operands::Operands;
+use crate::program::{Program, SourceOptions};
+use crate::terminal::{self, Format};
+use anyhow::Result;
+use gpushim::{Bundle, Device, ErrorKind, Grid, Kernel, Module, Source, Stream};
+use gpushim_bundle::{Contents, Image};
+use serde::Serialize;
+use std::fmt;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Arguments of the kernel:
+  i32:5  u64:7  f32:2.5    a scalar: i8 to i64, u8 to u64, f16, f32 or f64
+  in:a.npy                 an array that the kernel reads
+  inout:a.npy              an array that is written back to its file
+  out:c.npy:f32:1024       a zeroed array that is written to a file; 32x32 gives it a shape
+
+Examples:
+  gpushim run k.cu saxpy --grid 4 --block 256 i32:1000 f32:2 in:x.npy inout:y.npy
+  gpushim run k.gpushim 'ns::sum<float, 4>' --grid 8 --block 256 --shared 1024 \\
+      --device gpu --repeat 100 in:x.npy out:sums.npy:f32:8";
+
+const MOST_REPEATS: i64 = 10_000_000;
+
+/// Launch a kernel from a source file, a bundle or a vendor's image, on .npy arrays
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Run {
+    /// Source, a bundle, PTX, a cubin, a fatbin or an AMD code object
+    file: PathBuf,
+    /// The kernel's name as written in C++
+    kernel: String,
+    /// The kernel's arguments, in order; see below
+    #[arg(value_name = "ARG", value_parser = Argument::parser())]
+    arguments: Vec<Argument>,
+    /// Blocks in the grid
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
+    grid: [u64; 3],
+    /// Threads in a block
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
+    block: [u64; 3],
+    /// Dynamic shared memory for each block
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: usize,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// Time this many more launches; the output files still hold the result of one
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=MOST_REPEATS))]
+    repeat: u32,
+    #[command(flatten)]
+    pub format: Format,
+    #[command(flatten)]
+    options: SourceOptions,
+}
+
+fn extent(text: &str) -> Result<[u64; 3], &'static str> {
+    let sizes = text.split([',', 'x', 'X']).map(|size| {
+        // "1,024" would otherwise be a second dimension.
+        let size = Some(size.trim()).filter(|size| !size.starts_with('0'))?;
+        size.parse().ok()
+    });
+    match sizes.collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[x]) => Ok([x, 1, 1]),
+        Some(&[x, y]) => Ok([x, y, 1]),
+        Some(&[x, y, z]) => Ok([x, y, z]),
+        _ => Err("give one to three whole numbers above 0, such as 1024 or 16,16"),
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    device: String,
+    device_name: String,
+    kernel: String,
+    /// Of the repeats or, with none, of the one launch.
+    median_ms: f64,
+    min_ms: f64,
+    timed_launches: usize,
+}
+
+impl Run {
+    pub fn run(&self) -> Result<Report> {
+        let program = Program::open(&self.file, &self.options)?;
+        let operands = Operands::read(&self.arguments, &self.file)?;
+        let kernel = self.load(program)?.kernel(self.kernel.trim())?;
+        operands.check_types(&kernel)?;
+        let stream = kernel.device().stream()?;
+        let mut operands = operands.upload(&stream)?;
+        // Each repeat starts from the same data, or a kernel that counts could leave its buffers.
+        let snapshot = if self.repeat > 0 {
+            operands.snapshot()?
+        } else {
+            Vec::new()
+        };
+        if !kernel.device().info().gpu {
+            crate::crash::blame_the_kernel(self.format.json);
+        }
+
+        let first = self.launch(&stream, &kernel, &operands.arguments())?;
+        operands.download()?;
+        let repeats = (0..self.repeat).map(|_| {
+            operands.restore(&snapshot)?;
+            self.launch(&stream, &kernel, &operands.arguments())
+        });
+        let times = repeats.collect::<Result<Vec<_>>>()?;
+        operands.save()?;
+        Ok(Report::new(
+            &kernel,
+            if times.is_empty() { vec![first] } else { times },
+        ))
+    }
+
+    fn load(&self, program: Program) -> Result<Module> {
+        Ok(match program {
+            Program::Source(source) if self.kernel.contains('<') => {
+                self.compile(source.kernel(self.kernel.trim()))?
+            }
+            Program::Source(source) => self.compile(source)?,
+            // SAFETY: the user asked to run this file.
+            Program::Bundle(bundle) => unsafe { self.choose(Some(&bundle))?.load_bundle(&bundle) }?,
+            Program::Image(code, targets) => {
+                let images = targets
+                    .into_iter()
+                    .map(|target| Image::from_parts(target, &code[..], Contents::default()));
+                let as_bundle =
+                    Some(Bundle::new(images.collect())).filter(|bundle| !bundle.images.is_empty());
+                // SAFETY: as above.
+                unsafe { self.choose(as_bundle.as_ref())?.load_image(&code) }?
+            }
+        })
+    }
+
+    fn choose(&self, bundle: Option<&Bundle>) -> Result<Device> {
+        let choice = self.device.choose(bundle)?;
+        // A back end with no device is no news, but a GPU that is there and goes unused is.
+        for other in choice
+            .passed_over
+            .iter()
+            .filter(|other| other.name.contains(':'))
+        {
+            terminal::warn(format_args!("not using {}: {}", other.name, other.reason));
+        }
+        Ok(choice.device)
+    }
+
+    fn compile(&self, source: Source) -> Result<Module> {
+        let device = self.choose(None)?;
+        let compile = |device: &Device| {
+            let _progress = terminal::progress(format!("compiling for {}", device.id()));
+            device.compile(&source)
+        };
+        match compile(&device) {
+            Err(error)
+                if error.kind() == ErrorKind::NotFound
+                    && device.info().gpu
+                    && self.device.is_auto() =>
+            {
+                terminal::warn(format_args!(
+                    "not using {}: {}",
+                    device.id(),
+                    error.message().lines().next().unwrap_or_default()
+                ));
+                Ok(compile(&Device::cpu()?)?)
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    /// Runs the kernel once, and tells how many milliseconds it took.
+    fn launch(
+        &self,
+        stream: &Stream,
+        kernel: &Kernel,
+        arguments: &[gpushim::Argument],
+    ) -> Result<f64> {
+        let grid = Grid::new(self.grid, self.block).shared_memory(self.shared);
+        let start = stream.record()?;
+        // SAFETY: the user asked to run this kernel on these arguments.
+        unsafe { stream.launch(kernel, grid, arguments) }?;
+        let end = stream.record()?;
+        stream.synchronize()?;
+        Ok(end.elapsed_since(&start)?.as_secs_f64() * 1e3)
+    }
+}
+
+impl Report {
+    fn new(kernel: &Kernel, mut times: Vec<f64>) -> Self {
+        times.sort_by(f64::total_cmp);
+        let count = times.len();
+        Self {
+            device: kernel.device().id().into(),
+            device_name: kernel.device().info().name.clone(),
+            kernel: kernel.info().name.clone(),
+            median_ms: times[(count - 1) / 2].midpoint(times[count / 2]),
+            min_ms: times[0],
+            timed_launches: count,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} on {} ({}): {:.4} ms",
+            self.kernel, self.device, self.device_name, self.median_ms
+        )?;
+        if self.timed_launches > 1 {
+            write!(f, ", the median of {} launches", self.timed_launches)?;
+        }
+        Ok(())
+    }
+}

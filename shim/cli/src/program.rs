@@ -1,0 +1,91 @@
+//! The file that kernels come from: source, a bundle or a vendor's image.
+
+use crate::terminal::Usage;
+use anyhow::{Context, Result, ensure};
+use gpushim_bundle::{Bundle, Source, Target};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The most bytes in a bundle or image.
+const LARGEST_FILE: u64 = 2 << 30;
+
+/// How source is compiled.
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Compiling")]
+pub struct SourceOptions {
+    /// Define a macro; may be repeated
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Let #include search this folder, after the file's own; may be repeated
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    include_dirs: Vec<PathBuf>,
+    /// Trade accuracy for speed in floating-point math
+    #[arg(long)]
+    fast_math: bool,
+    /// Keep line numbers for profilers and debuggers
+    #[arg(long)]
+    line_info: bool,
+}
+
+impl SourceOptions {
+    pub fn read(&self, path: &Path) -> Result<Source> {
+        let mut source = Source::read(path)?
+            .fast_math(self.fast_math)
+            .line_info(self.line_info);
+        for define in &self.defines {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            source = source.define(name, value);
+        }
+        Ok(self.include_dirs.iter().fold(source, Source::include_dir))
+    }
+}
+
+pub enum Program {
+    Source(Source),
+    Bundle(Bundle<'static>),
+    Image(Vec<u8>, Vec<Target>),
+}
+
+impl Program {
+    /// Tells the kind of file from what it holds, whatever it is called.
+    pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
+        // A pipe can be read only once, so it has to be source.
+        let compiled = if path.is_file() {
+            read_compiled(path)?
+        } else {
+            None
+        };
+        let Some(bytes) = compiled else {
+            return options.read(path).map(Self::Source);
+        };
+        let name = path.display().to_string();
+        let message = format!("{name} is compiled already, so options for compiling cannot apply");
+        ensure!(*options == SourceOptions::default(), Usage(message));
+        if Bundle::is_bundle(&bytes) {
+            return Ok(Self::Bundle(
+                Bundle::parse(&bytes).context(name)?.into_owned(),
+            ));
+        }
+        let targets = gpushim_bundle::inspect(&bytes).context(name)?.targets;
+        Ok(Self::Image(bytes, targets))
+    }
+}
+
+/// Reads a bundle or image, and never more than the limit. `None` if the file is neither.
+pub fn read_compiled(path: &Path) -> Result<Option<Vec<u8>>> {
+    let attempt = || {
+        let mut file = File::open(path)?;
+        let mut bytes = Vec::new();
+        file.by_ref().take(1 << 20).read_to_end(&mut bytes)?;
+        if !Bundle::is_bundle(&bytes) && !gpushim_bundle::is_image(&bytes) {
+            return Ok(None);
+        }
+        let too_large = format!("it is larger than the limit of {} GiB", LARGEST_FILE >> 30);
+        ensure!(file.metadata()?.len() <= LARGEST_FILE, too_large);
+        file.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large);
+        Ok(Some(bytes))
+    };
+    attempt().with_context(|| format!("cannot read {}", path.display()))
+}
