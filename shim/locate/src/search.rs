@@ -196,25 +196,6 @@ impl Search {
         self.miss
     }
 
-    /// Ends a search whose last candidate worked, and lists the other files, earlier and later.
-    pub fn passed_over(mut self) -> Vec<Lost> {
-        let winner = self
-            .offered
-            .take()
-            .map(|(path, _)| path)
-            .unwrap_or_default();
-        while let Some(found) = self.next() {
-            let version = found.version.map(|version| format!("version {version}; "));
-            self.reject(format!(
-                "{}not tried, since {} comes first",
-                version.unwrap_or_default(),
-                winner.display()
-            ));
-        }
-        self.miss.lost.retain(|lost| !lost.absent);
-        self.miss.lost
-    }
-
     fn lose(&mut self, lost: Lost) {
         if lost.absent {
             tracing::trace!("{}: {lost}", self.miss.wanted);

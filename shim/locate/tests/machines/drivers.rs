@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 /// The first driver, and every other file with why it lost.
 fn choose(machine: &Machine, vendor: Vendor) -> (PathBuf, Vec<Lost>) {
     let mut search = machine.drivers(vendor);
-    (search.next().expect("a driver").path, search.passed_over())
+    let first = search.next().expect("a driver").path;
+    search.by_ref().for_each(drop);
+    (first, search.miss().lost)
 }
 
 fn obstacles(machine: &Machine, vendor: Vendor) -> Vec<ObstacleKind> {
@@ -129,7 +131,7 @@ fn wsl_uses_its_own_driver_and_names_the_other() {
     layout.file("dev/dxg", "");
     let (chosen, lost) = choose(&machine, Vendor::Cuda);
     assert_eq!(chosen, wsl);
-    assert_lost(&lost, &native, "wsl/lib/libcuda.so.1 comes first");
+    assert_lost(&lost, &native, "passed over");
     assert_eq!(obstacles(&machine, Vendor::Cuda), []);
 }
 

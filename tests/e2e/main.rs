@@ -1,0 +1,11 @@
+//! The `gpushim` command, run as its users run it.
+
+mod bench;
+mod broken_machines;
+mod building;
+mod inputs;
+mod manners;
+mod npy;
+mod outputs;
+mod probe;
+mod sandbox;

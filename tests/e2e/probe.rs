@@ -1,0 +1,106 @@
+//! The isolated probe as other programs use it. Each test runs again in a process of its own.
+
+use crate::sandbox::{Outcome, Sandbox};
+use gpushim::{Backend, Device, Selection};
+use gpushim_fakes::{Loaded, Setup};
+
+const LIBRARY: &str = "GPUSHIM_CUDA_LIBRARY";
+
+/// Runs `body` in a new process, whose only driver is the one that `install` makes.
+fn alone<T>(install: impl FnOnce(&Sandbox) -> T, body: impl FnOnce()) {
+    if std::env::var_os("E2E_ALONE").is_some() {
+        return body();
+    }
+    let sandbox = Sandbox::bare()
+        .with("E2E_ALONE", "1")
+        .with_paths(LIBRARY, &["libcuda.so.1"]);
+    let _driver = install(&sandbox);
+    let mut command = sandbox.command(std::env::current_exe().unwrap());
+    let outcome = Outcome::of(command.args(["--exact", std::thread::current().name().unwrap()]));
+    assert!(outcome.succeeds().stdout.contains("1 passed"));
+}
+
+fn succeeds_in_a_fork(body: impl FnOnce() -> bool) -> bool {
+    let mut status = -1;
+    // SAFETY: the only other thread waits for this test, and the child never returns.
+    unsafe {
+        match libc::fork() {
+            0 => libc::_exit(i32::from(!body())),
+            child => libc::waitpid(child, &mut status, 0),
+        };
+    }
+    status == 0
+}
+
+#[test]
+fn a_probe_does_not_spoil_a_later_fork() {
+    alone(
+        |sandbox| Setup::cuda().install_in(sandbox.path("")),
+        || {
+            assert_eq!(Selection::new().probe(true).preview().unwrap().id, "cuda:0");
+            assert!(
+                !std::fs::read_to_string("/proc/self/maps")
+                    .unwrap()
+                    .contains("libcuda")
+            );
+            let use_the_gpu = || {
+                Device::select("cuda")
+                    .and_then(|device| device.stream())
+                    .is_ok()
+            };
+            assert!(succeeds_in_a_fork(use_the_gpu));
+            assert!(use_the_gpu());
+            assert!(!succeeds_in_a_fork(use_the_gpu));
+        },
+    );
+}
+
+#[test]
+fn a_driver_that_other_code_has_started_is_still_found() {
+    alone(
+        |sandbox| Setup::cuda().install_in(sandbox.path("")),
+        || {
+            let driver = Loaded::open(std::env::var_os(LIBRARY).unwrap());
+            // SAFETY: this is the signature of `cuInit`.
+            let init = unsafe { driver.symbol::<extern "C" fn(u32) -> i32>("cuInit") };
+            assert_eq!(init.unwrap()(0), 0);
+            assert_eq!(
+                Selection::new().probe(true).choose().unwrap().device.id(),
+                "cuda:0"
+            );
+        },
+    );
+}
+
+#[test]
+fn a_driver_that_exits_runs_none_of_the_programs_handlers() {
+    let install = |sandbox: &Sandbox| {
+        let source = r#"
+            #include <stdio.h>
+            #include <stdlib.h>
+            __attribute__((constructor)) void start() { fputs("no firmware\n", stderr); exit(3); }"#;
+        sandbox.write("driver.c", source);
+        let mut compiler = std::process::Command::new("cc");
+        compiler.current_dir(sandbox.path("")).args([
+            "-shared",
+            "-fPIC",
+            "-o",
+            "libcuda.so.1",
+            "driver.c",
+        ]);
+        Outcome::of(&mut compiler).succeeds();
+    };
+    alone(install, || {
+        extern "C" fn leave_a_mark() {
+            std::fs::write("mark", "").unwrap();
+        }
+        // SAFETY: the handler is a plain function. Servers do ignore SIGCHLD.
+        unsafe {
+            libc::atexit(leave_a_mark);
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+        }
+        let reason = Backend::named("cuda").unwrap().probe().reason.unwrap();
+        crate::sandbox::assert_mentions(reason, &["ended the process", "no firmware"]);
+        assert!(!std::fs::exists("mark").unwrap());
+    });
+}
