@@ -135,6 +135,11 @@ impl Contents {
         if let Some(kernel) = self.kernels.iter().find(|kernel| kernel.symbol == name) {
             return Ok(kernel);
         }
+        // The usual case, which needs no allocation.
+        let mut as_written = self.kernels.iter().filter(|kernel| kernel.name == name);
+        if let (Some(kernel), None) = (as_written.next(), as_written.next()) {
+            return Ok(kernel);
+        }
         let whole = canonical(name);
         let aliased = |kernel: &&Kernel| kernel.aliases.iter().any(|a| canonical(a) == whole);
         if let Some(kernel) = self.kernels.iter().find(aliased) {
@@ -147,8 +152,13 @@ impl Contents {
             .filter(|kernel| (wanted.parameters.as_ref()).is_none_or(|types| kernel.takes(types)))
             .collect();
         if matches.len() > 1 {
-            // An `extern "C"` overload seems to take any types, and its plain name finds it.
-            matches.retain(|kernel| kernel.symbol != kernel.name);
+            // An `extern "C"` overload seems to take any types, so it is found by its name alone.
+            let is_c = |kernel: &&Kernel| kernel.symbol == kernel.name;
+            match wanted.parameters {
+                Some(_) => matches.retain(|kernel| !is_c(kernel)),
+                None if matches.iter().any(is_c) => matches.retain(is_c),
+                None => {}
+            }
         }
         match matches[..] {
             [kernel] => Ok(kernel),

@@ -4,6 +4,7 @@ use super::Fault;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian, SectionIndex};
+use std::collections::HashMap;
 
 type Header = FileHeader64<LittleEndian>;
 const LE: LittleEndian = LittleEndian;
@@ -13,6 +14,8 @@ pub struct Elf<'a> {
     bytes: &'a [u8],
     header: &'a Header,
     sections: SectionTable<'a, Header>,
+    /// A cubin has several sections for each of its kernels, and may have thousands of those.
+    by_name: HashMap<&'a [u8], &'a [u8]>,
 }
 
 /// A symbol that the file defines.
@@ -40,19 +43,22 @@ impl<'a> Elf<'a> {
         if segments.iter().any(|one| one.data(LE, bytes).is_err()) {
             return Err(outside("a segment"));
         }
+        let mut by_name = HashMap::new();
         for section in sections.iter().skip(1) {
             let name = (sections.section_name(LE, section)).map_err(|_| outside("a name"))?;
             let reserves = header.e_machine(LE) == super::nvidia::MACHINE
                 && section.sh_type(LE) >= elf::SHT_LOPROC
                 && super::nvidia::only_reserves_memory(name);
-            if !reserves && section.data(LE, bytes).is_err() {
-                return Err(outside("a section"));
+            if !reserves {
+                let data = section.data(LE, bytes).map_err(|_| outside("a section"))?;
+                by_name.insert(name, data);
             }
         }
         Ok(Self {
             bytes,
             header,
             sections,
+            by_name,
         })
     }
 
@@ -69,8 +75,7 @@ impl<'a> Elf<'a> {
     }
 
     pub fn section(&self, name: &str) -> Option<&'a [u8]> {
-        let (_, section) = self.sections.section_by_name(LE, name.as_bytes())?;
-        section.data(LE, self.bytes).ok()
+        self.by_name.get(name.as_bytes()).copied()
     }
 
     /// The text of the first note with this owner and type.
