@@ -69,7 +69,10 @@ impl Context {
 
     #[inline]
     pub fn health(&self) -> Result<()> {
-        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
+        match self.fault.get() {
+            None => Ok(()),
+            Some(fault) => Err(fault.repeated()),
+        }
     }
 
     #[inline]

@@ -152,6 +152,12 @@ impl Error {
         self
     }
 
+    /// A clone that stays out of the hot paths which check for one.
+    #[cold]
+    pub(crate) fn repeated(&self) -> Self {
+        self.clone()
+    }
+
     pub(crate) fn into_fatal(mut self) -> Self {
         self.0.cause.fatal = true;
         self

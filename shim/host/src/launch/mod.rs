@@ -32,7 +32,6 @@ impl Stream {
     /// have the types that it declares. It must stay within the buffers that `args` names, write
     /// only those that are passed mutably, and not race with itself or, over its module's
     /// variables, with launches on other streams.
-    #[inline]
     pub unsafe fn launch<Parameters>(
         &self,
         kernel: &Kernel<Parameters>,
@@ -43,8 +42,11 @@ impl Stream {
         args.with(|arguments| unsafe { self.launch_function(&kernel.function, &grid, arguments) })
     }
 
+    /// Inlined, so that for a tuple the loops unroll and the sizes are constants.
+    ///
     /// # Safety
     /// As for [`Stream::launch`].
+    #[inline(always)]
     unsafe fn launch_function(
         &self,
         function: &Function,
@@ -62,10 +64,10 @@ impl Stream {
         };
         let (values, sizes) = room.split_at_mut(arguments.len());
         let expected = function.info.parameter_sizes.as_deref();
-        let (mut count, mut matches) = (0, true);
+        let (mut count, mut matches, mut local) = (0, true, true);
         for argument in arguments {
             if let Some(used) = argument.used {
-                self.check_reachable(used.resource)?;
+                local &= used.resource.device == self.device;
             }
             if let Some(bytes) = argument.bytes() {
                 matches &= expected.is_none_or(|sizes| sizes.get(count) == Some(&bytes.len()));
@@ -73,6 +75,10 @@ impl Stream {
                 sizes[count].write(std::ptr::without_provenance(bytes.len()));
                 count += 1;
             }
+        }
+        let uses = arguments.iter().filter_map(|argument| argument.used);
+        if !local {
+            (uses.clone()).try_for_each(|used| self.check_reachable(used.resource))?;
         }
         if let Some(expected) = expected.filter(|sizes| !matches || sizes.len() != count) {
             return Err(wrong_arguments(function, expected, arguments));
@@ -91,8 +97,7 @@ impl Stream {
             arguments: values.as_ptr().cast(),
             argument_sizes: sizes.as_ptr().cast(),
         };
-        let uses = arguments.iter().filter_map(|argument| argument.used);
-        let uses = uses.chain([function.module.used(Access::Read)]);
+        let uses = uses.chain(Some(function.module.used(Access::Read)));
         // SAFETY: the context is current, the first `count` values and sizes are written, and the
         // caller vouches for the kernel.
         self.timeline.submit(uses, |stream| unsafe {

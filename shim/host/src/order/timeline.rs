@@ -120,7 +120,7 @@ impl Timeline {
 
     /// Queues work after everything that conflicts with its `uses`. `enqueue` runs with the
     /// context current, and gets the plugin's stream.
-    #[inline]
+    #[inline(always)]
     pub fn submit<'a, R>(
         self: &Arc<Self>,
         uses: impl Iterator<Item = Use<'a>> + Clone,
@@ -128,8 +128,12 @@ impl Timeline {
     ) -> Result<R> {
         let _entered = self.context.enter()?;
         let mut state = self.state.lock();
-        if !uses.clone().all(|used| state.has_recorded(used)) {
-            self.order(&mut state, uses)?;
+        // Unlike `Iterator::all`, a plain loop is inlined and unrolled.
+        for used in uses.clone() {
+            if !state.has_recorded(used) {
+                self.order(&mut state, uses)?;
+                break;
+            }
         }
         enqueue(self.handle)
     }
