@@ -7,7 +7,7 @@ use crate::table::call;
 use crate::{Device, ErrorKind, Result, Stream};
 use gpushim_abi::Space;
 use parking_lot::Mutex;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// How many of a size's latest blocks are checked for one that needs no wait.
@@ -45,8 +45,9 @@ pub(crate) struct Blocks {
 
 #[derive(Default)]
 struct State {
-    /// By size, oldest first.
-    idle: BTreeMap<usize, VecDeque<Block>>,
+    /// Sorted by size, with each size's oldest block first. There are few sizes, so this is
+    /// quicker to search than a tree.
+    idle: Vec<(usize, VecDeque<Block>)>,
     stats: PoolStats,
     clock: u64,
 }
@@ -65,14 +66,39 @@ fn size_class(bytes: usize) -> usize {
 }
 
 impl State {
+    /// Where the first size of at least `bytes` is, or would be.
+    #[inline]
+    fn position(&self, bytes: usize) -> usize {
+        self.idle.partition_point(|(size, _)| *size < bytes)
+    }
+
+    #[inline]
+    fn put(&mut self, block: Block) {
+        let at = self.position(block.bytes);
+        if self
+            .idle
+            .get(at)
+            .is_none_or(|(size, _)| *size != block.bytes)
+        {
+            self.idle.insert(at, (block.bytes, VecDeque::new()));
+        }
+        self.stats.idle += block.bytes;
+        self.idle[at].1.push_back(block);
+    }
+
+    #[inline]
     fn take(&mut self, bytes: usize, timeline: &Timeline) -> Option<Block> {
-        let mut sizes = self.idle.range_mut(bytes..=bytes + bytes / 8);
+        let first = self.position(bytes);
+        let larger = self.idle[first..].iter_mut();
+        let mut sizes = larger.take_while(|(size, _)| *size <= bytes + bytes / 8);
         let (_, blocks) = sizes.find(|(_, blocks)| !blocks.is_empty())?;
-        let mut latest = blocks.iter_mut().enumerate().rev().take(CANDIDATES);
-        let ready =
-            latest.find_map(|(at, block)| block.tracker.is_ready_for(timeline).then_some(at));
-        // Waiting for the oldest beats growing without bound while the host runs ahead.
-        let block = blocks.remove(ready.unwrap_or(0))?;
+        let mut latest = (0..blocks.len()).rev().take(CANDIDATES);
+        let block = match latest.find(|&at| blocks[at].tracker.is_ready_for(timeline)) {
+            Some(at) if at + 1 == blocks.len() => blocks.pop_back(),
+            Some(at) => blocks.remove(at),
+            // Waiting for the oldest beats growing without bound while the host runs ahead.
+            None => blocks.pop_front(),
+        }?;
         self.stats.idle -= block.bytes;
         self.stats.hits += 1;
         self.count_in_use(block.bytes);
@@ -88,11 +114,9 @@ impl State {
     fn evict(&mut self, keep: usize) -> Vec<Block> {
         let mut evicted = Vec::new();
         while self.stats.idle > keep {
-            self.idle.retain(|_, blocks| !blocks.is_empty());
-            let oldest = self
-                .idle
-                .values_mut()
-                .min_by_key(|blocks| blocks[0].idle_since);
+            self.idle.retain(|(_, blocks)| !blocks.is_empty());
+            let sizes = self.idle.iter_mut().map(|(_, blocks)| blocks);
+            let oldest = sizes.min_by_key(|blocks| blocks[0].idle_since);
             let Some(block) = oldest.and_then(VecDeque::pop_front) else {
                 break;
             };
@@ -113,6 +137,7 @@ impl Blocks {
         }
     }
 
+    #[inline]
     pub fn give_back(&self, address: u64, bytes: usize, tracker: Tracker) {
         self.update(|state| {
             state.clock += 1;
@@ -126,9 +151,11 @@ impl Blocks {
             if bytes > state.stats.limit {
                 return vec![block];
             }
-            state.stats.idle += bytes;
-            state.idle.entry(bytes).or_default().push_back(block);
-            state.evict(state.stats.limit)
+            state.put(block);
+            match state.stats.idle > state.stats.limit {
+                true => state.evict(state.stats.limit),
+                false => Vec::new(),
+            }
         });
     }
 
@@ -140,7 +167,14 @@ impl Blocks {
             return;
         }
         let evicted = change(&mut self.state.lock());
-        for mut block in evicted {
+        if !evicted.is_empty() {
+            self.free(evicted);
+        }
+    }
+
+    #[cold]
+    fn free(&self, blocks: Vec<Block>) {
+        for mut block in blocks {
             self.context.dispose(move |context| {
                 block.tracker.wait_until_unused()?;
                 // SAFETY: the context is current, and the block idle and out of the pool.

@@ -93,11 +93,11 @@ impl History {
 
 /// A history and its identity. It stays with a block of memory through the pool, which is what
 /// orders the block's next owner after its last.
-#[derive(Default)]
 pub(crate) struct Tracker {
-    /// 0 only in the placeholder that `Default` gives.
+    /// Never 0.
     pub(super) id: u64,
-    pub(super) history: Mutex<History>,
+    /// Boxed, since a tracker moves at every allocation and every drop.
+    pub(super) history: Box<Mutex<History>>,
 }
 
 impl Tracker {
@@ -105,14 +105,16 @@ impl Tracker {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
             id: NEXT.fetch_add(1, Relaxed),
-            history: Mutex::default(),
+            history: Box::default(),
         }
     }
 
     /// Whether `timeline` could overwrite the resource without waiting for another stream.
+    #[inline]
     pub fn is_ready_for(&mut self, timeline: &Timeline) -> bool {
-        let mut uses = self.history.get_mut().conflicts(Access::Write);
-        uses.all(|mark| mark.is_on(timeline) || mark.pending().is_none())
+        let history = self.history.get_mut();
+        let ready = |mark: &Mark| mark.is_on(timeline) || mark.pending().is_none();
+        history.writer.as_ref().is_none_or(ready) && history.readers.iter().all(ready)
     }
 
     /// Waits until no queued work uses the resource. Work that a fault has ended does not.

@@ -4,11 +4,12 @@ use super::{Access, Tracker};
 use crate::context::{Cleanup, Context};
 use crate::{Device, Result};
 use gpushim_abi::Space;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 /// It is released after its last handle has dropped and its last queued use has finished.
 pub(crate) struct Resource {
-    pub tracker: Tracker,
+    pub tracker: ManuallyDrop<Tracker>,
     pub device: Device,
     /// Where its memory is, if it has any.
     pub space: Space,
@@ -36,9 +37,10 @@ pub(crate) struct Use<'a> {
 pub(crate) type Retained = (Arc<Resource>, Access);
 
 impl Resource {
+    #[inline]
     pub fn new(device: &Device, space: Space, tracker: Tracker, owner: Owner) -> Self {
         Self {
-            tracker,
+            tracker: ManuallyDrop::new(tracker),
             device: device.clone(),
             space,
             reading: Access::Read,
@@ -66,7 +68,8 @@ impl Resource {
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        let mut tracker = std::mem::take(&mut self.tracker);
+        // SAFETY: nothing uses the field after this.
+        let mut tracker = unsafe { ManuallyDrop::take(&mut self.tracker) };
         match self.owner.take() {
             Some(Owner::Pool { address, bytes }) => {
                 self.device.0.blocks.give_back(address, bytes, tracker);
