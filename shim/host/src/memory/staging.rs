@@ -10,11 +10,12 @@ use crate::order::Timeline;
 use crate::table::{Handle, call};
 use gpushim_abi::{Direction, Space};
 use parking_lot::Mutex;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-const CHUNK: usize = 2 << 20;
-const MAX_WORKERS: usize = 8;
+/// A worker's two chunks stay in its core's cache. Smaller ones cost too many driver calls.
+const CHUNK: usize = 1 << 20;
+const MAX_WORKERS: usize = 12;
 /// Below this, starting threads costs more than it saves.
 const THRESHOLD: usize = 8 << 20;
 
@@ -30,6 +31,24 @@ struct Chunk {
     event: Handle,
 }
 
+/// How many threads should share a copy; `None` if the driver alone is as fast.
+fn workers(direction: Direction, bytes: usize, cores: impl FnOnce() -> usize) -> Option<usize> {
+    // Drivers download ordinary memory about twice as fast as they upload it.
+    let fewest = match direction {
+        _ if bytes < THRESHOLD => return None,
+        Direction::UPLOAD => 2,
+        Direction::DOWNLOAD => 4,
+        _ => return None,
+    };
+    Some(cores().min(bytes / (2 * CHUNK)).min(MAX_WORKERS)).filter(|&workers| workers >= fewest)
+}
+
+/// Asking the system reads several files, so it is done once.
+fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 impl Staging {
     pub fn new(context: &Arc<Context>) -> Self {
         Self {
@@ -42,26 +61,33 @@ impl Staging {
     ///
     /// # Safety
     /// Both sides are valid during the call, and the device's until the stream has finished.
+    #[inline]
     pub(super) unsafe fn try_copy(
         &self,
         timeline: &Timeline,
         copy: Transfer,
     ) -> Option<Result<()>> {
+        let workers = workers(copy.direction, copy.bytes, cores)?;
         let info = self.context.info;
-        if copy.bytes < THRESHOLD
-            || copy.direction == Direction::HOST
-            || !info.gpu
-            || info.integrated
-        {
+        if !info.gpu || info.integrated {
             return None;
         }
+        // SAFETY: passed on from the caller.
+        unsafe { self.copy_with(workers, timeline, copy) }
+    }
+
+    /// # Safety
+    /// As for `try_copy`.
+    unsafe fn copy_with(
+        &self,
+        workers: usize,
+        timeline: &Timeline,
+        copy: Transfer,
+    ) -> Option<Result<()>> {
         // Another large copy already keeps the bus busy.
         let mut chunks = self.chunks.try_lock()?;
-        if chunks.is_empty() {
-            let workers = std::thread::available_parallelism().map_or(1, usize::from);
-            let wanted = 2 * workers.min(MAX_WORKERS);
-            chunks.extend(std::iter::from_fn(|| self.new_chunk().ok()).take(wanted));
-        }
+        let lacking = (2 * workers).saturating_sub(chunks.len());
+        chunks.extend(std::iter::from_fn(|| self.new_chunk().ok()).take(lacking));
         let (pairs, _) = chunks.as_chunks::<2>();
         let (ours, theirs) = pairs.split_first()?;
         let job = Job {
@@ -75,7 +101,7 @@ impl Staging {
             let work = move |pair| unsafe { job.work(pair) };
             // With fewer threads than asked for, the others take more pieces.
             let spawn = |pair| std::thread::Builder::new().spawn_scoped(scope, move || work(pair));
-            let wanted = theirs.iter().take(copy.bytes / (2 * CHUNK));
+            let wanted = theirs.iter().take(workers - 1);
             let workers: Vec<_> = wanted.flat_map(spawn).collect();
             let outcome = work(ours);
             let outcomes = workers.into_iter().map(|worker| {
@@ -169,6 +195,55 @@ impl Drop for Staging {
                 let destroyed = call!(context, event_destroy(event.raw()));
                 destroyed.and(call!(context, memory_free(Space::PINNED, address)))
             });
+        }
+    }
+}
+
+#[cfg(all(test, feature = "cpu"))]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn threads_are_used_only_where_they_win() {
+        let on = |cores, direction, mib: usize| workers(direction, mib << 20, || cores);
+        assert_eq!(on(64, Direction::UPLOAD, 7), None);
+        assert_eq!(on(64, Direction::DOWNLOAD, 8), Some(4));
+        assert_eq!(on(64, Direction::UPLOAD, 256), Some(MAX_WORKERS));
+        assert_eq!(on(64, Direction::HOST, 256), None);
+        assert_eq!(on(1, Direction::UPLOAD, 256), None);
+        assert_eq!(on(2, Direction::UPLOAD, 256), Some(2));
+        assert_eq!(on(2, Direction::DOWNLOAD, 256), None);
+    }
+
+    #[test]
+    fn any_number_of_workers_copies_every_byte() {
+        let device = Device::cpu().unwrap();
+        let stream = device.stream().unwrap();
+        let pattern = Vec::from_iter(0..=250_u8).repeat(7 * CHUNK / 251);
+        for (workers, bytes) in [(1, 2 * CHUNK + 1), (5, 6 * CHUNK + 3), (3, CHUNK), (12, 1)] {
+            let buffer = stream.zeros::<u8>(bytes).unwrap();
+            let mut back = vec![255_u8; bytes + 1];
+            for (direction, to, from) in [
+                (Direction::UPLOAD, buffer.address(), pattern.as_ptr() as u64),
+                (
+                    Direction::DOWNLOAD,
+                    back.as_mut_ptr() as u64,
+                    buffer.address(),
+                ),
+            ] {
+                let copy = Transfer {
+                    direction,
+                    to,
+                    from,
+                    bytes,
+                };
+                // SAFETY: each side has that many bytes, and only this stream uses the buffer.
+                let done = unsafe { device.0.staging.copy_with(workers, &stream.timeline, copy) };
+                done.unwrap().unwrap();
+            }
+            assert_eq!(back.pop(), Some(255));
+            assert!(back == pattern[..bytes], "{workers} workers");
         }
     }
 }
