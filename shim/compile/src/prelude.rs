@@ -20,8 +20,10 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "half.h",
     "hip.h",
     "hip_intrinsics.h",
+    "hip_rounding.h",
     "hip_warp.h",
     "math_constants.h",
+    "packed.h",
     "rounding.h",
     "short_atomic.h",
     "standard.h"

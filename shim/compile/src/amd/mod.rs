@@ -155,14 +155,15 @@ fn options(source: &Source, gfx: &Gfx) -> impl Iterator<Item = String> {
     let lanes = if gfx.chip.starts_with("gfx1") { 32 } else { 64 };
     let optional = [
         (source.fast_math, "-ffast-math"),
-        // CUDA's fast math still has infinities and NaNs.
+        // CUDA's fast math keeps infinities, NaNs and the order of operations.
         (source.fast_math, "-fno-finite-math-only"),
+        (source.fast_math, "-fno-associative-math"),
         (source.line_info, "-gline-tables-only"),
         // Without this, LLVM ends the process.
         (gfx.chip.ends_with("generic"), "-mcode-object-version=6"),
     ];
-    let chosen =
-        (optional.into_iter()).filter_map(|(wanted, option)| wanted.then(|| option.into()));
+    let chosen = (optional.into_iter()).filter(|(wanted, _)| *wanted);
+    let chosen = chosen.map(|(_, option)| option.into());
     let always = [
         format!("--offload-arch={gfx}"),
         format!("-DGPUSHIM_WAVE_SIZE={lanes}"),

@@ -1,12 +1,23 @@
 // The intrinsics of CUDA that some release of HIP lacks, or gives another meaning.
-//
-// An added function is a template, so that HIP's own takes precedence where there is one.
 #pragma once
 
-#include <gpushim/prelude/rounding.h>
+// An added function is a template, so that HIP's own takes precedence where there is one.
+#define GPUSHIM_FUNCTION template <class = void> GPUSHIM_INLINE
+// Of two functions with one signature, clang takes the one with this attribute.
+#define GPUSHIM_REPLACEMENT __attribute__((enable_if(true, ""))) static GPUSHIM_INLINE
+
+#include <gpushim/prelude/hip_rounding.h>
+#include <gpushim/prelude/packed.h>
 #include <gpushim/prelude/short_atomic.h>
 
-#define GPUSHIM_FUNCTION template <class = void> GPUSHIM_INLINE
+GPUSHIM_INLINE void* operator new(size_t, void* place) noexcept { return place; }
+
+// HIP takes mixed arguments as doubles. Here they get the type of their sum.
+#define GPUSHIM_MIXED(name)                                                                  \
+  template <class A, class B, char (*)[__is_arithmetic(A) && __is_arithmetic(B) && !__is_same(A, B) ? 1 : -1] = nullptr> \
+  GPUSHIM_REPLACEMENT auto name(A a, B b) { return name((decltype(a + b))a, (decltype(a + b))b); }
+GPUSHIM_MIXED(min)
+GPUSHIM_MIXED(max)
 
 #define GPUSHIM_EXTREMES(prefix, Integer)                                                \
   GPUSHIM_FUNCTION Integer prefix##min(Integer a, Integer b) { return a < b ? a : b; }   \
@@ -15,21 +26,12 @@ GPUSHIM_EXTREMES(u, unsigned)
 GPUSHIM_EXTREMES(ll, long long)
 GPUSHIM_EXTREMES(ull, unsigned long long)
 
-// HIP 5's calls a function that later compilers no longer have.
-#define __frsqrt_rn(x) ((float)rsqrt((double)(float)(x)))
-
+GPUSHIM_REPLACEMENT float __frsqrt_rn(float x) { return 1 / sqrt((double)x); }
+GPUSHIM_REPLACEMENT float __saturatef(float x) { return x >= 1 ? 1 : x > 0 ? x : 0; }
 GPUSHIM_FUNCTION float __tanhf(float x) { return tanhf(x); }
 GPUSHIM_FUNCTION void __trap() { __builtin_trap(); }
+GPUSHIM_FUNCTION void __brkpt() { __builtin_trap(); }
 GPUSHIM_FUNCTION void __nanosleep(unsigned) { __builtin_amdgcn_s_sleep(1); }
-
-GPUSHIM_FUNCTION int __dp4a(int a, int b, int sum) {
-  for (int shift = 0; shift < 32; shift += 8) sum += (int8_t)(a >> shift) * (int8_t)(b >> shift);
-  return sum;
-}
-GPUSHIM_FUNCTION unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
-  for (int shift = 0; shift < 32; shift += 8) sum += (uint8_t)(a >> shift) * (uint8_t)(b >> shift);
-  return sum;
-}
 
 // Loads and stores with a hint for NVIDIA's caches. The trailing pack makes them lose to HIP's.
 #define GPUSHIM_LOAD(name) \
@@ -41,6 +43,11 @@ GPUSHIM_LOAD(__ldca)
 GPUSHIM_LOAD(__ldcg)
 GPUSHIM_LOAD(__ldcs)
 GPUSHIM_LOAD(__ldlu)
+template <class T, class... None>
+GPUSHIM_INLINE T __ldcv(const T* address, None...) {
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
+  return *address;
+}
 GPUSHIM_STORE(__stwb)
 GPUSHIM_STORE(__stcg)
 GPUSHIM_STORE(__stcs)
@@ -70,23 +77,3 @@ GPUSHIM_FOR_BLOCK(atomicCAS)
 GPUSHIM_FOR_BLOCK(atomicAnd)
 GPUSHIM_FOR_BLOCK(atomicOr)
 GPUSHIM_FOR_BLOCK(atomicXor)
-
-// Some releases of HIP round these to nearest whatever the name says.
-#define GPUSHIM_ROUNDED(mode, value) gpushim::detail::to_float(gpushim::detail::mode, value)
-#define GPUSHIM_ROUNDED_INTEGER(mode, Integer, value) \
-  GPUSHIM_ROUNDED(mode, gpushim::detail::to_odd_double<Integer>(value))
-#define __double2float_rz(x) GPUSHIM_ROUNDED(rz, x)
-#define __double2float_rd(x) GPUSHIM_ROUNDED(rd, x)
-#define __double2float_ru(x) GPUSHIM_ROUNDED(ru, x)
-#define __int2float_rz(x) GPUSHIM_ROUNDED_INTEGER(rz, int, x)
-#define __int2float_rd(x) GPUSHIM_ROUNDED_INTEGER(rd, int, x)
-#define __int2float_ru(x) GPUSHIM_ROUNDED_INTEGER(ru, int, x)
-#define __uint2float_rz(x) GPUSHIM_ROUNDED_INTEGER(rz, unsigned, x)
-#define __uint2float_rd(x) GPUSHIM_ROUNDED_INTEGER(rd, unsigned, x)
-#define __uint2float_ru(x) GPUSHIM_ROUNDED_INTEGER(ru, unsigned, x)
-#define __ll2float_rz(x) GPUSHIM_ROUNDED_INTEGER(rz, long long, x)
-#define __ll2float_rd(x) GPUSHIM_ROUNDED_INTEGER(rd, long long, x)
-#define __ll2float_ru(x) GPUSHIM_ROUNDED_INTEGER(ru, long long, x)
-#define __ull2float_rz(x) GPUSHIM_ROUNDED_INTEGER(rz, unsigned long long, x)
-#define __ull2float_rd(x) GPUSHIM_ROUNDED_INTEGER(rd, unsigned long long, x)
-#define __ull2float_ru(x) GPUSHIM_ROUNDED_INTEGER(ru, unsigned long long, x)

@@ -158,6 +158,9 @@ constexpr int gpushim_warpSize = gpushim::warp::size;
 
 // HIP's own names, which take no mask, must agree with `warpSize` too.
 #define __lane_id gpushim::warp::lane
+#define __lanemask_eq() ((gpushim::warp::Mask)1 << __lane_id())
+#define __lanemask_lt() (__lanemask_eq() - 1)
+#define __lanemask_gt() (gpushim::warp::everyone - __lanemask_lt() - __lanemask_eq())
 #define __ballot gpushim::warp::ballot
 #define __any(...) gpushim::warp::any_sync(gpushim::warp::everyone, __VA_ARGS__)
 #define __all(...) gpushim::warp::all_sync(gpushim::warp::everyone, __VA_ARGS__)

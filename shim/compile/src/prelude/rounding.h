@@ -93,17 +93,13 @@ GPUSHIM_INLINE unsigned short narrow(Rounding mode, Integer exact) {
   return narrow<Format>(mode, to_odd_double(exact));
 }
 
-GPUSHIM_INLINE float integral(Rounding mode, float value) {
-  return mode == rn ? rintf(value) : mode == rz ? truncf(value) : mode == rd ? floorf(value) : ceilf(value);
-}
-
 // Saturates, and turns NaN into 0.
-template <class Integer>
-GPUSHIM_INLINE Integer to_integer(Rounding mode, float value) {
+template <class Integer, class Real>
+GPUSHIM_INLINE Integer to_integer(Rounding mode, Real x) {
   constexpr Integer least = (Integer)-1 < (Integer)1 ? (Integer)(~0ull << (8 * sizeof(Integer) - 1)) : 0;
   constexpr Integer most = (Integer)~least;
-  value = integral(mode, value);
-  return value != value ? 0 : value <= (float)least ? least : value >= (float)most ? most : (Integer)value;
+  x = mode == rn ? rint(x) : mode == rz ? trunc(x) : mode == rd ? floor(x) : ceil(x);
+  return x != x ? 0 : x <= (Real)least ? least : x >= (Real)most ? most : (Integer)x;
 }
 
 }  // namespace gpushim::detail

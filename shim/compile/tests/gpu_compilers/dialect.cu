@@ -81,6 +81,9 @@ __global__ void numbers(float* f, double* d, unsigned* u) {
   d[0] = std::sin(*d) * M_PI + erf(*d) + __longlong_as_double(__double2ll_rn(*d)) + HUGE_VAL;
   u[0] = __popc(*u) + __clz(*u) + __ffs(*u) + __brev(*u) + __byte_perm(*u, 1, 0x3210);
   u[1] = __umulhi(*u, 3) + __funnelshift_l(*u, 1, 2) + __float2int_rn(x) + __dp4a(*u, *u, 0u);
+  u[3] = __vadd4(*u, __vmaxs2(*u, 1)) + __dp2a_lo(*u, 1u, 2u) + __fns(*u, 0, 1) + __ldcv(u);
+  f[3] = __fadd_rz(x, __fmul_rn(x, x)) + __fsqrt_ru(x) + __frsqrt_rn(x) + __fma_rd(*d, *d, x);
+  static_assert(sizeof(max(1.0f, 1.0)) == 8 && decltype(min(1, 1u))(-1) > 0);
   __stcg(u + 2, umin(__ldcs(u), __ldcg(u)));
 }
 

@@ -45,3 +45,9 @@ fn the_define_makes_a_warp_of_the_whole_wave() {
 fn sixteen_bit_floats_round_once_and_as_asked() {
     assert_says(run("float16.cpp", &["-O1"]), &["all rounded as asked"]);
 }
+
+#[test]
+fn directed_arithmetic_agrees_with_the_processor() {
+    let options = ["-frounding-math", "-ffp-contract=off"];
+    assert_says(run("directed.cpp", &options), &["all rounded as asked"]);
+}

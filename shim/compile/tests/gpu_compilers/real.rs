@@ -328,3 +328,12 @@ fn nvjitlink_and_ptxas_assemble_ptx() {
     let wrong = cuda(13).assemble(b".version 8.0\n.target sm_75\nnonsense", &chip);
     assert!(matches!(wrong, Ok(Assembled::Driver { .. })), "{wrong:?}");
 }
+
+#[test]
+#[cfg(feature = "cpu")]
+fn the_cpu_takes_the_same_dialect() {
+    let source = Source::new("dialect.cu", include_str!("dialect.cu"));
+    let compiled = built(Mock::new().compiler().compile(&source, &Target::cpu()));
+    assert_eq!(compiled.image.contents.kernels.len(), 7);
+    assert!(compiled.image.contents.global("gpushim_device_facts").is_ok());
+}

@@ -131,6 +131,7 @@ static void thread() {
   uint64_t mask = running >> first & ~0ull >> (64 - WARP);
   CHECK(__activemask() == mask && __lane_id() == (unsigned)lane);
   CHECK(__ballot(1) == mask && __all(1) && __any(first) == (first != 0));
+  CHECK(__builtin_popcountll(__lanemask_lt()) == lane && __builtin_popcountll(__lanemask_gt()) == WARP - 1 - lane);
   __syncwarp(mask);
   check_shuffles(mask, first, lane);
   check_votes(mask, first, lane);

@@ -37,15 +37,6 @@ GPUSHIM_INTRINSIC unsigned __brev(unsigned x) {
 }
 GPUSHIM_INTRINSIC unsigned long long __brevll(unsigned long long x) { return 1ull * __brev(x) << 32 | __brev(x >> 32); }
 
-// The position of the `offset`th set bit, counting up or down from `base`.
-GPUSHIM_INTRINSIC unsigned __fns(unsigned mask, unsigned base, int offset) {
-  if (offset == 0) return base < 32 && mask >> base & 1 ? base : ~0u;
-  int step = offset > 0 ? 1 : -1;
-  for (unsigned bit = base; bit < 32; bit += step)
-    if (mask >> bit & 1 && (offset -= step) == 0) return bit;
-  return ~0u;
-}
-
 GPUSHIM_INTRINSIC unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   unsigned long long bytes = 1ull * high << 32 | low;
   auto pick = [=](int place) { return unsigned(bytes >> 8 * (selector >> 4 * place & 7) & 0xff) << 8 * place; };
@@ -75,64 +66,7 @@ GPUSHIM_INTRINSIC unsigned __urhadd(unsigned a, unsigned b) { return (1ull * a +
 GPUSHIM_INTRINSIC unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + (a > b ? a - b : b - a); }
 GPUSHIM_INTRINSIC unsigned __sad(int a, int b, unsigned sum) { return sum + (a > b ? 1u * a - b : 1u * b - a); }
 
-// Dot products of the bytes, or of the halves with the low or high two bytes.
-#define GPUSHIM_DOT_PRODUCTS(T, Shorts, Bytes)                                                           \
-  GPUSHIM_INTRINSIC T __dp4a(Bytes a, Bytes b, T sum) { return 1u * sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; } \
-  GPUSHIM_INTRINSIC T __dp2a_lo(Shorts a, Bytes b, T sum) { return 1u * sum + a.x * b.x + a.y * b.y; }   \
-  GPUSHIM_INTRINSIC T __dp2a_hi(Shorts a, Bytes b, T sum) { return 1u * sum + a.x * b.z + a.y * b.w; }   \
-  GPUSHIM_ON_WORDS(__dp4a, T, Bytes, Bytes)                                                              \
-  GPUSHIM_ON_WORDS(__dp2a_lo, T, Shorts, Bytes)                                                          \
-  GPUSHIM_ON_WORDS(__dp2a_hi, T, Shorts, Bytes)
-#define GPUSHIM_ON_WORDS(name, T, A, B) \
-  GPUSHIM_INTRINSIC T name(T a, T b, T sum) { return name(gpushim::cpu::same_bits<A>(a), gpushim::cpu::same_bits<B>(b), sum); }
-GPUSHIM_DOT_PRODUCTS(int, short2, char4)
-GPUSHIM_DOT_PRODUCTS(unsigned, ushort2, uchar4)
-
-namespace gpushim::cpu {
-
-// Applies `operation` to each `Part` of two words, and keeps the low bits of each result.
-template <class Part, class Operation>
-__forceinline__ unsigned partwise(unsigned a, unsigned b, Operation operation) {
-  constexpr int width = 8 * sizeof(Part);
-  unsigned result = 0;
-  for (int shift = 0; shift < 32; shift += width)
-    result |= (operation(Part(a >> shift), Part(b >> shift)) & ((1u << width) - 1)) << shift;
-  return result;
-}
-
-template <class Part>
-__forceinline__ int saturated(int value) {
-  constexpr int values = 1 << 8 * sizeof(Part), least = Part(-1) < 0 ? -values / 2 : 0;
-  return value < least ? least : value >= least + values ? least + values - 1 : value;
-}
-
-}  // namespace gpushim::cpu
-
-// Operations on the four bytes or two halves of a word: __vadd4, __vmaxu2 and so on.
-#define GPUSHIM_PARTS(name, T, result)                                                  \
-  GPUSHIM_INTRINSIC unsigned __v##name(unsigned a, unsigned b) {                        \
-    typedef T Part;                                                                     \
-    return gpushim::cpu::partwise<Part>(a, b, [](int x, int y) { return result; });     \
-  }
-#define GPUSHIM_WIDTHS(name, sign, result) GPUSHIM_PARTS(name##4, sign char, result) GPUSHIM_PARTS(name##2, sign short, result)
-#define GPUSHIM_SIGNS(name, suffix, result) \
-  GPUSHIM_WIDTHS(name##s##suffix, signed, result) GPUSHIM_WIDTHS(name##u##suffix, unsigned, result)
-GPUSHIM_WIDTHS(add, unsigned, x + y)
-GPUSHIM_WIDTHS(sub, unsigned, x - y)
-GPUSHIM_WIDTHS(cmpeq, unsigned, -(x == y))
-GPUSHIM_WIDTHS(cmpne, unsigned, -(x != y))
-GPUSHIM_WIDTHS(avgu, unsigned, (x + y + 1) / 2)
-GPUSHIM_SIGNS(add, s, gpushim::cpu::saturated<Part>(x + y))
-GPUSHIM_SIGNS(sub, s, gpushim::cpu::saturated<Part>(x - y))
-GPUSHIM_SIGNS(min, , x < y ? x : y)
-GPUSHIM_SIGNS(max, , x > y ? x : y)
-GPUSHIM_SIGNS(absdiff, , x > y ? x - y : y - x)
-GPUSHIM_SIGNS(cmplt, , -(x < y))
-GPUSHIM_SIGNS(cmple, , -(x <= y))
-GPUSHIM_SIGNS(cmpgt, , -(x > y))
-GPUSHIM_SIGNS(cmpge, , -(x >= y))
-GPUSHIM_INTRINSIC unsigned __vsadu4(unsigned a, unsigned b) { return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u); }
-GPUSHIM_INTRINSIC unsigned __vsadu2(unsigned a, unsigned b) { return __dp2a_lo(__vabsdiffu2(a, b), 0x0101u, 0u); }
+#include <gpushim/prelude/packed.h>
 
 namespace gpushim::cpu {
 
