@@ -48,7 +48,7 @@ impl Compiler {
         Self::on(Machine::current())
     }
 
-    /// Uses the GPU toolkits and the cache of `machine`.
+    /// Uses the tools and the cache of `machine`.
     ///
     /// ```
     /// use gpushim_locate::Machine;

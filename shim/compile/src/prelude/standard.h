@@ -23,7 +23,7 @@ typedef unsigned int uint;
 #define NULL nullptr
 #endif
 #ifndef offsetof
-#ifdef __clang__
+#ifndef __CUDACC_RTC__
 #define offsetof(type, member) __builtin_offsetof(type, member)
 #else
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
@@ -90,7 +90,7 @@ typedef unsigned int uint;
 #endif
 
 #ifndef INFINITY
-#ifdef __clang__
+#ifndef __CUDACC_RTC__
 #define INFINITY (__builtin_huge_valf())
 #define NAN (__builtin_nanf(""))
 #else

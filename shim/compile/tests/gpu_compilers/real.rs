@@ -333,7 +333,14 @@ fn nvjitlink_and_ptxas_assemble_ptx() {
 #[cfg(feature = "cpu")]
 fn the_cpu_takes_the_same_dialect() {
     let source = Source::new("dialect.cu", include_str!("dialect.cu"));
-    let compiled = built(Mock::new().compiler().compile(&source, &Target::cpu()));
+    let machine = Machine::current().with_variable("GPUSHIM_CACHE_MIB", "0");
+    let compiled = built(Compiler::on(machine).compile(&source, &Target::cpu()));
     assert_eq!(compiled.image.contents.kernels.len(), 7);
-    assert!(compiled.image.contents.global("gpushim_device_facts").is_ok());
+    assert!(
+        compiled
+            .image
+            .contents
+            .global("gpushim_device_facts")
+            .is_ok()
+    );
 }
