@@ -1,7 +1,7 @@
 //! The interface that NVRTC and hipRTC share, under the prefixes `nvrtc` and `hiprtc`.
 
 use crate::os::Loaded;
-use crate::prelude::Header;
+use crate::prelude::{Header, is_setting};
 use crate::{Compiled, Error};
 use gpushim_bundle::{Image, Source, Target};
 use std::collections::BTreeSet;
@@ -104,7 +104,8 @@ pub(crate) struct Job<'a> {
 
 /// The options that both compilers spell alike.
 pub(crate) fn common_options(source: &Source) -> Vec<OsString> {
-    let defines = (source.defines.iter()).map(|(name, value)| format!("-D{name}={value}").into());
+    let settings = source.defines.iter().filter(|(name, _)| is_setting(name));
+    let defines = settings.map(|(name, value)| format!("-D{name}={value}").into());
     let folders = (source.include_dirs.iter()).map(|folder| include_option(folder));
     let standard = "-std=c++17".into();
     defines.chain(folders).chain([standard]).collect()

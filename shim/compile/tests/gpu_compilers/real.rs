@@ -81,11 +81,11 @@ fn check(compiler: &Compiler, target: &Target) {
     check_messages(&compile);
 }
 
-type Compile<'a> = dyn Fn(&Source) -> Result<Compiled, Error> + 'a;
+type Compile<'a> = dyn Fn(&Source) -> Result<Compiled, Error> + Sync + 'a;
 
 fn check_options(compile: &Compile) {
     let mock = Mock::new();
-    let folder = mock.root().join("my headers");
+    let folder = mock.root().join("my headers, too");
     put(&folder.join("disk/outer.h"), "#include \"inner.h\"\n");
     put(&folder.join("disk/inner.h"), "#define ON_DISK 1\r\n");
     put(&folder.join("math.h"), "#define OWN_MATH 1\n");
@@ -93,13 +93,15 @@ fn check_options(compile: &Compile) {
         "#include \"disk/outer.h\"\n#include \"held/outer.h\"\n#include \"math.h\"\n\
          #include \"empty.h\"\n\
          static_assert(ON_DISK && OWN_MATH && HELD == 2 && TWICE(SUM) == 6 && TEXT[1] == ' ');\n\
-         __global__ void k(float* x) { x[0] = x[1] / x[2]; } // ends in \\",
+         __global__ void k(T* x) { x[0] = x[1] / x[2]; assert(unseen); } // ends in \\",
     )
     .include_dir(&folder)
     .header("held/outer.h", "#include \"inner.h\"")
     .header("held/inner.h", "#define HELD 1")
     .header("held/inner.h", "#define HELD 2")
     .header("empty.h", "")
+    .define("T", "float")
+    .define("NDEBUG", "")
     .define("SUM", "(1 + 2)")
     .define("TWICE(x)", "2 * x")
     .define("TEXT", "\"a b\"");
@@ -116,7 +118,12 @@ fn check_options(compile: &Compile) {
     // The working folder is no include folder.
     let stray = compile(&"#include \"src/prelude/device.h\"".into());
     assert_says(stray.unwrap_err(), &["src/prelude/device.h"]);
-    assert!(built(compile(&"".into())).image.contents.kernels.is_empty());
+    std::thread::scope(|threads| {
+        for name in ["", "-o.cu", "a\"b\\c%s.cu"] {
+            let empty = move || built(compile(&Source::new(name, ""))).image.contents;
+            threads.spawn(move || assert!(empty().kernels.is_empty()));
+        }
+    });
 }
 
 fn check_templates(compile: &Compile) {
@@ -163,7 +170,7 @@ fn check_messages(compile: &Compile) {
 
 /// The kernels of the conformance suite and of the benchmarks.
 fn check_suite(compiler: &Compiler, target: &Target) {
-    for folder in ["tests/conformance/kernels", "benches/kernels"] {
+    for folder in ["benches/kernels", "tests/conformance/kernels"] {
         let files = std::fs::read_dir(Path::new(PACKAGE).join("../..").join(folder)).unwrap();
         let files = files.map(|file| file.unwrap().path());
         let sources: Vec<_> = files
