@@ -88,7 +88,8 @@ pub(crate) fn wrap(source: &Source, target: &Target, ending: &str) -> String {
     let defines = (source.defines.iter()).filter(|(name, _)| !is_setting(name));
     let define = |(name, value): &(String, String)| {
         let bare = name.split('(').next().unwrap_or(name);
-        format!("#undef {bare}\n#define {name} {value}\n")
+        // The last line closes a comment that the value may have opened.
+        format!("#undef {bare}\n#define {name} {value}\n/**/\n")
     };
     let defines: String = defines.map(define).collect();
     // The empty line ends a last line that ends in a backslash.

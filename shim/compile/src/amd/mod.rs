@@ -8,6 +8,7 @@ use crate::rtc::{Job, Output, Rtc, common_options, instances};
 use crate::{Compiled, Compiler, Error, prelude};
 use gpushim_bundle::{Gfx, Source, Target};
 use gpushim_locate::{Found, Tool};
+use parking_lot::Mutex;
 use std::ffi::{CString, c_char, c_int};
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,9 @@ const NATIVE_WARP_CHECK: &str = "#if defined(GPUSHIM_NATIVE_WARP) && !GPUSHIM_WA
     #error GPUSHIM_SOURCE_WANTS_NATIVE_WARP\n\
     #endif\n";
 const NATIVE_WARP_WANTED: &str = "GPUSHIM_SOURCE_WANTS_NATIVE_WARP";
+
+/// hipRTC 5 crashes when two threads compile at once.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Compiles with the first hipRTC that loads and knows the chip.
 pub(crate) fn compile(compiler: &Compiler, source: &Source, gfx: &Gfx) -> Result<Compiled, Error> {
@@ -26,6 +30,7 @@ pub(crate) fn compile(compiler: &Compiler, source: &Source, gfx: &Gfx) -> Result
         let key = Key::new("hiprtc").with(gfx).with_tool(&found.path);
         let key = comgr.iter().fold(key, |key, path| key.with_tool(path));
         let result = compiler.store.get_or_compile(&key, source, || {
+            let _alone = ONE_AT_A_TIME.lock();
             let hiprtc = Hiprtc::load(&found, comgr.as_deref()).map_err(Error::MissingTool)?;
             any_loaded = true;
             hiprtc.compile(source, gfx)

@@ -99,7 +99,11 @@ impl Nvrtc {
         Job {
             source,
             target,
-            name: &source.name,
+            // NVRTC puts it on a command line.
+            name: match source.name.chars().next() {
+                None | Some('-') => "kernel.cu",
+                Some(_) => &source.name,
+            },
             text: with_whole_names("", &prelude::wrap(source, target, ""), &headers),
             headers: headers.iter().map(rewritten).collect(),
             options,
