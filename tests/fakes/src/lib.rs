@@ -22,10 +22,11 @@ pub use setup::{Action, Device, Fault, Setup, Vendor};
 
 use driver::control::{self, Command};
 use libloading::Library;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use tempfile::TempDir;
 
 /// An installed fake driver. Dropping it removes its private files.
@@ -35,7 +36,6 @@ pub struct Fake {
     library: PathBuf,
     /// Holds the model and the reports.
     home: TempDir,
-    loaded: OnceLock<&'static Library>,
 }
 
 /// Where cargo put the shared library of `crate_name`, a dependency of the running program.
@@ -45,6 +45,21 @@ pub fn built_library(crate_name: &str) -> PathBuf {
     (program.ancestors().map(|dir| dir.join("deps").join(&file)))
         .find(|path| path.exists())
         .unwrap_or_else(|| panic!("cargo built no {file} beside {}", program.display()))
+}
+
+/// Runs `body` in a forked child, which exits with its result, and gives the child's wait status.
+pub fn in_child(body: impl FnOnce() -> i32) -> i32 {
+    let body = std::panic::AssertUnwindSafe(body);
+    // SAFETY: what a forked child may do is the very thing under test. It never returns from here.
+    unsafe {
+        let (child, mut status) = (libc::fork(), 0);
+        assert!(child >= 0, "{}", std::io::Error::last_os_error());
+        if child == 0 {
+            libc::_exit(std::panic::catch_unwind(body).unwrap_or(101));
+        }
+        libc::waitpid(child, &mut status, 0);
+        status
+    }
 }
 
 impl Setup {
@@ -75,7 +90,6 @@ impl Setup {
             vendor: self.vendor,
             library,
             home,
-            loaded: OnceLock::new(),
         }
     }
 }
@@ -123,7 +137,7 @@ impl Fake {
 
     /// Loads the library into this process, to call it or steer it.
     pub fn load(&self) -> Loaded {
-        Loaded(self.loaded.get_or_init(|| Loaded::open(&self.library).0))
+        Loaded::open(&self.library)
     }
 
     fn files(&self, extension: &'static str) -> impl Iterator<Item = PathBuf> {
@@ -140,9 +154,24 @@ pub struct Loaded(&'static Library);
 impl Loaded {
     /// Loads the fake at `library`, which another process may have installed. It stays loaded.
     pub fn open(library: impl AsRef<Path>) -> Self {
-        // SAFETY: a fake's initialiser only loads its model.
-        let library = unsafe { Library::new(library.as_ref()) }.expect("the fake loads");
-        Self(Box::leak(Box::new(library)))
+        static OPEN: Mutex<BTreeMap<PathBuf, &Library>> = Mutex::new(BTreeMap::new());
+        let load = |path: &PathBuf| {
+            // SAFETY: a fake's initialiser only loads its model.
+            &*Box::leak(Box::new(
+                unsafe { Library::new(path) }.expect("the driver loads"),
+            ))
+        };
+        Self(
+            OPEN.lock()
+                .entry(library.as_ref().into())
+                .or_insert_with_key(load),
+        )
+    }
+
+    /// False for a real driver, which has only [`Loaded::symbol`] to offer.
+    pub fn is_fake(self) -> bool {
+        // SAFETY: the pointer is not used.
+        unsafe { self.symbol::<*const ()>(control::SYMBOL) }.is_some()
     }
 
     /// An exported function.

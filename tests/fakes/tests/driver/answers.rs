@@ -1,7 +1,7 @@
 //! Answers that were recorded from real drivers.
 
-use crate::{Driver, PTX, at, in_child};
-use gpushim_fakes::{Action, Device, Fault, Setup};
+use crate::{Driver, PTX, at};
+use gpushim_fakes::{Action, Device, Fault, Setup, in_child};
 use serde_json::{Value, json};
 use std::ffi::CStr;
 

@@ -84,16 +84,3 @@ impl Driver {
         self.call("cuLaunchKernel", &shape)
     }
 }
-
-/// Runs `body` in a forked child, and gives the child's wait status.
-fn in_child(body: impl FnOnce() -> i32) -> i32 {
-    // SAFETY: the child makes one driver call and ends without unwinding.
-    unsafe {
-        let (child, mut status) = (libc::fork(), 0);
-        if child == 0 {
-            libc::_exit(body());
-        }
-        libc::waitpid(child, &mut status, 0);
-        status
-    }
-}

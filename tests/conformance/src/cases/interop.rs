@@ -1,0 +1,76 @@
+//! Lending streams and memory to another library, and borrowing its.
+
+use crate::{Case, Outcome, Rig};
+use std::sync::Arc;
+
+pub const CASES: &[Case] = crate::cases![
+    another_librarys_work_is_ordered,
+    adopted_memory_is_let_go_after_its_work,
+    a_borrowed_stream_stays_its_owners,
+    a_borrowed_stream_is_let_go_during_a_capture,
+];
+
+fn another_librarys_work_is_ordered(rig: &Rig) -> Outcome {
+    let (driver, ours, lent) = (rig.driver()?, rig.device.stream()?, rig.device.stream()?);
+    let mut buffer = ours.alloc::<u32>(3)?;
+    let address = buffer.address() as usize;
+    rig.delay(&ours)?;
+    ours.fill(&mut buffer, 1)?;
+    let call = driver.vendor.pick("cuMemsetD32Async", "hipMemsetD32Async");
+    // SAFETY: the call takes an address, a value, a count and a stream.
+    lent.with_raw((&mut buffer,), |raw| unsafe {
+        driver.call(call, &[address, 2, 2, raw as usize])
+    })?;
+    assert_eq!(ours.download(&buffer)?, [2, 2, 1]);
+    Ok(())
+}
+
+fn adopted_memory_is_let_go_after_its_work(rig: &Rig) -> Outcome {
+    let (theirs, ours) = (rig.device.stream()?, rig.device.stream()?);
+    let mut foreign = theirs.alloc::<u32>(3)?;
+    rig.delay(&theirs)?;
+    theirs.fill(&mut foreign, 1)?;
+    let foreign = Arc::new(foreign);
+    // SAFETY: the owner keeps the memory, and the work on it is queued on that stream.
+    let mut adopted = unsafe { theirs.adopt::<u32>(foreign.address(), 3, foreign.clone()) }?;
+    ours.fill(adopted.slice_mut(1..)?, 2)?;
+    assert_eq!(Arc::strong_count(&foreign), 2);
+    drop(adopted);
+    rig.device.health()?;
+    assert_eq!(Arc::strong_count(&foreign), 1);
+    assert_eq!(theirs.download(&*foreign)?, [1, 2, 2]);
+    Ok(())
+}
+
+fn a_borrowed_stream_stays_its_owners(rig: &Rig) -> Outcome {
+    let (owner, reader) = (rig.device.stream()?, rig.device.stream()?);
+    // SAFETY: the owner is dropped later.
+    let borrowed = unsafe { rig.device.borrow_stream(owner.as_raw()) };
+    rig.delay(&owner)?;
+    let mut buffer = borrowed.zeros::<u32>(2)?;
+    assert_eq!(reader.download(&buffer)?, [0, 0]);
+    drop(borrowed);
+    owner.fill(&mut buffer, 1)?;
+    assert_eq!(reader.download(&buffer)?, [1, 1]);
+    Ok(())
+}
+
+/// Its owner may destroy it as soon as the borrow has ended, whatever other threads are doing.
+fn a_borrowed_stream_is_let_go_during_a_capture(rig: &Rig) -> Outcome {
+    let (driver, _guard) = (rig.driver()?, rig.device.activate()?);
+    let [create, destroy] = driver.vendor.pick(
+        ["cuStreamCreate", "cuStreamDestroy_v2"],
+        ["hipStreamCreateWithFlags", "hipStreamDestroy"],
+    );
+    let capture = rig.device.begin_capture()?;
+    // SAFETY: the calls take flags and a stream, which outlives the borrow.
+    let buffer = unsafe {
+        let raw = driver.get(create, &[1]);
+        let buffer = rig.device.borrow_stream(raw as *mut _).zeros::<u32>(2);
+        driver.call(destroy, &[raw]);
+        buffer?
+    };
+    capture.finish()?;
+    assert_eq!(rig.device.stream()?.download(&buffer)?, [0, 0]);
+    Ok(())
+}

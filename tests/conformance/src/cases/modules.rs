@@ -1,0 +1,240 @@
+//! Loading code, and finding its kernels and variables.
+
+use super::source;
+use crate::{Case, Outcome, Rig, expect_error, skip};
+use gpushim::{Bundle, ErrorKind, Grid, Module, Source};
+use gpushim_bundle::{Image, Target};
+use std::process::Command;
+
+pub const CASES: &[Case] = crate::cases![
+    kernels_by_their_cpp_names,
+    a_template_is_instantiated_when_it_is_named,
+    missing_names,
+    globals,
+    globals_are_ordered_with_kernels,
+    the_same_code_is_one_module_until_its_last_user_goes,
+    a_module_is_dropped_while_its_kernel_is_queued,
+    a_compile_error_names_the_file_and_line,
+    machine_code_from_bytes,
+    ptx_from_bytes,
+    fatbins_from_nvcc,
+    what_is_no_image,
+    a_bundle_for_other_chips,
+];
+
+/// Runs `ns::sum<float, 4>`, spelled as `name`.
+fn check_sum(module: &Module, name: &str) -> Outcome {
+    let stream = module.device().stream()?;
+    let (input, mut total) = (
+        stream.upload(&[1.0f32, 2.0, 3.0, 4.5])?,
+        stream.zeros::<f32>(1)?,
+    );
+    // SAFETY: the kernel reads four elements and writes one.
+    unsafe { stream.launch(&module.kernel(name)?, Grid::new(1, 1), (&input, &mut total)) }?;
+    assert_eq!(stream.download(&total)?, [10.5]);
+    Ok(())
+}
+
+fn kernels_by_their_cpp_names(rig: &Rig) -> Outcome {
+    let module = rig.kernels()?;
+    let names = Vec::from_iter(module.kernel_names());
+    for name in ["add", "saxpy", "ns::sum<int, 2>"] {
+        assert!(names.contains(&name), "{names:?}");
+        assert_eq!(module.kernel(name)?.info().name, name);
+    }
+    check_sum(&module, "ns::sum<float, 4>")?;
+    check_sum(&module, "ns::sum<float,4>")
+}
+
+fn a_template_is_instantiated_when_it_is_named(rig: &Rig) -> Outcome {
+    if rig.is_fake() {
+        return skip("a fake has no compiler of its own");
+    }
+    let source = "template <typename T, int N> __global__ void sum(const T* in, T* out) {
+        for (int i = 0; i < N; i++) *out += in[i];
+    }";
+    check_sum(&rig.compile(source)?, "sum<float, 4>")
+}
+
+fn missing_names(rig: &Rig) -> Outcome {
+    let module = rig.kernels()?;
+    let error = expect_error(module.kernel("saxpi"), ErrorKind::NotFound)?;
+    assert!(error.message().contains("saxpi"), "{error}");
+    expect_error(module.kernel("weights"), ErrorKind::NotFound)?;
+    expect_error(module.global::<u32>("weight"), ErrorKind::NotFound)?;
+    expect_error(
+        module.global::<[u8; 3]>("weights"),
+        ErrorKind::InvalidArgument,
+    )
+    .map(drop)
+}
+
+fn globals(rig: &Rig) -> Outcome {
+    let (module, stream) = (rig.kernels()?, rig.device.stream()?);
+    let (mut weights, launches) = (
+        module.global::<u32>("weights")?,
+        module.global::<u32>("counters::launches")?,
+    );
+    let (weigh, mut words) = (module.kernel("weigh")?, stream.upload(&[10u32; 4])?);
+    drop(module);
+    assert_eq!(stream.download(&weights)?, [1, 2, 3, 4]);
+    stream.write(weights.slice_mut(2..)?, &[5, 6])?;
+    // SAFETY: there is a word and a weight for each thread.
+    unsafe { stream.launch(&weigh, Grid::new(1, 4), (&mut words,)) }?;
+    drop(weigh);
+    assert_eq!(stream.download(&words)?, [10, 20, 50, 60]);
+    assert_eq!(stream.download(&launches)?, [1]);
+    Ok(())
+}
+
+fn globals_are_ordered_with_kernels(rig: &Rig) -> Outcome {
+    let (module, first, second) = (rig.kernels()?, rig.device.stream()?, rig.device.stream()?);
+    let (mut weights, launches) = (
+        module.global::<u32>("weights")?,
+        module.global::<u32>("counters::launches")?,
+    );
+    let (weigh, mut words) = (module.kernel("weigh")?, second.upload(&[10u32; 4])?);
+    rig.delay(&first)?;
+    first.fill(&mut weights, 7)?;
+    // SAFETY: there is a word and a weight for each thread.
+    unsafe { second.launch(&weigh, Grid::new(1, 4), (&mut words,)) }?;
+    assert_eq!(first.download(&launches)?, [1]);
+    assert_eq!(second.download(&words)?, [70; 4]);
+    Ok(())
+}
+
+fn the_same_code_is_one_module_until_its_last_user_goes(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    let launches = || -> Outcome<_> { Ok(rig.kernels()?.global::<u32>("counters::launches")?) };
+    let module = rig.kernels()?;
+    assert_eq!(module, rig.kernels()?);
+    stream.fill(&mut launches()?, 9)?;
+    let kernel = module.kernel("add")?;
+    drop(module);
+    assert_eq!(stream.download(&launches()?)?, [9], "a kernel keeps it");
+    drop(kernel);
+    assert_eq!(stream.download(&launches()?)?, [0], "it was loaded anew");
+    // Each of these has gone by now, so the variable is the module's last user.
+    let mut variable = launches()?;
+    stream.fill(&mut variable, 4)?;
+    assert_eq!(stream.download(&launches()?)?, [4], "a variable keeps it");
+    Ok(())
+}
+
+fn a_module_is_dropped_while_its_kernel_is_queued(rig: &Rig) -> Outcome {
+    let (stream, add) = (rig.device.stream()?, super::Add::new(rig)?);
+    let (mut sum, step) = (stream.zeros(1)?, stream.upload(&[3])?);
+    rig.delay(&stream)?;
+    add.launch(&stream, &mut sum, &step)?;
+    drop(add);
+    assert_eq!(stream.download(&sum)?, [3]);
+    Ok(())
+}
+
+fn a_compile_error_names_the_file_and_line(rig: &Rig) -> Outcome {
+    if rig.is_fake() {
+        return skip("a fake has no compiler of its own");
+    }
+    let source = Source::new(
+        "mine.cu",
+        "__global__ void broken() {\n\n  undeclared = 1;\n}",
+    );
+    let error = expect_error(rig.compile(source), ErrorKind::Compile)?;
+    let log = error.log().unwrap_or_default();
+    assert!(
+        log.contains("mine.cu:3") || log.contains("mine.cu(3)"),
+        "{log}"
+    );
+    assert!(log.contains("undeclared"), "{log}");
+    Ok(())
+}
+
+fn machine_code_from_bytes(rig: &Rig) -> Outcome {
+    let image = rig.image(source())?;
+    // Not aligned, and followed by more than a zero.
+    let file = [&[0][..], &image.code, b"junk"].concat();
+    // SAFETY: the image is fresh from a compiler.
+    let module = unsafe { rig.device.load_image(&file[1..=image.code.len()]) }?;
+    check_sum(&module, "ns::sum<float, 4>")
+}
+
+fn needs_nvidia(rig: &Rig) -> Outcome {
+    match rig.device.info().arch.starts_with("sm_") && !rig.is_fake() {
+        true => Ok(()),
+        false => skip("it needs a real NVIDIA GPU"),
+    }
+}
+
+fn ptx_from_bytes(rig: &Rig) -> Outcome {
+    needs_nvidia(rig)?;
+    let ptx = ".version 7.0\n.target sm_52\n.address_size 64
+        .visible .entry answer(.param .u64 out) {
+            .reg .u64 %address; .reg .u32 %value;
+            ld.param.u64 %address, [out]; mov.u32 %value, 42; st.u32 [%address], %value; ret;
+        }";
+    let stream = rig.device.stream()?;
+    let mut out = stream.zeros::<u32>(1)?;
+    // SAFETY: the PTX is sound, and writes one word.
+    unsafe {
+        let answer = rig.device.load_image(ptx.as_bytes())?.kernel("answer")?;
+        stream.launch(&answer, Grid::new(1, 1), (&mut out,))?;
+    }
+    assert_eq!(stream.download(&out)?, [42]);
+    Ok(())
+}
+
+fn fatbins_from_nvcc(rig: &Rig) -> Outcome {
+    needs_nvidia(rig)?;
+    let folder = tempfile::tempdir().expect("a folder");
+    let instance = "template __global__ void ns::sum<float, 4>(const float*, float*);";
+    std::fs::write(folder.path().join("sum.cu"), source().text + instance).expect("the source");
+    let mut nvcc = Command::new("nvcc");
+    nvcc.args(["-fatbin", "-Xfatbin", "-compress-all", "sum.cu"])
+        .current_dir(&folder);
+    let Ok(status) = nvcc
+        .arg(format!("-arch={}", rig.device.info().arch))
+        .status()
+    else {
+        return skip("it needs nvcc");
+    };
+    assert!(status.success());
+    let fatbin = std::fs::read(folder.path().join("sum.fatbin")).expect("nvcc's output");
+    // SAFETY: the image is fresh from a compiler.
+    check_sum(
+        &unsafe { rig.device.load_image(&fatbin) }?,
+        "ns::sum<float, 4>",
+    )
+}
+
+fn what_is_no_image(rig: &Rig) -> Outcome {
+    let image = rig.image(source())?;
+    for bytes in [
+        &b""[..],
+        b"hello",
+        b"\x7fELF",
+        &image.code[..image.code.len() / 2],
+    ] {
+        // SAFETY: none of these is made to mislead, so each is refused.
+        expect_error(
+            unsafe { rig.device.load_image(bytes) },
+            ErrorKind::InvalidImage,
+        )?;
+    }
+    Ok(())
+}
+
+fn a_bundle_for_other_chips(rig: &Rig) -> Outcome {
+    let target: Target = "gfx803".parse().expect("a target");
+    let bundle = Bundle::new(vec![Image::from_parts(target, &[][..], Default::default())]);
+    // SAFETY: its one image is for a chip that gpushim does not drive.
+    let error = expect_error(
+        unsafe { rig.device.load_bundle(&bundle) },
+        ErrorKind::IncompatibleImage,
+    )?;
+    let message = error.message();
+    assert!(
+        message.contains("gfx803") && message.contains(&rig.device.info().arch),
+        "{error}"
+    );
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The pool that buffers come from.
+
+use crate::{Case, Outcome, Rig, expect_error};
+use gpushim::ErrorKind;
+use gpushim_fakes::Fault;
+
+pub const CASES: &[Case] = crate::cases![
+    memory_is_kept_across_synchronisations,
+    a_warm_allocation_calls_no_driver,
+    the_limit_and_trim,
+    it_empties_itself_before_it_gives_up,
+    it_does_not_grow_while_the_host_runs_ahead,
+];
+
+const MIB: usize = 1 << 20;
+
+fn memory_is_kept_across_synchronisations(rig: &Rig) -> Outcome {
+    let (pool, stream) = (rig.device.pool(), rig.device.stream()?);
+    pool.trim();
+    let before = pool.stats();
+    for _ in 0..3 {
+        let buffer = stream.alloc::<u8>(MIB)?;
+        assert_eq!(
+            (pool.stats().in_use - before.in_use, pool.stats().idle),
+            (MIB, 0)
+        );
+        drop(buffer);
+        stream.synchronize()?;
+    }
+    let after = pool.stats();
+    assert_eq!(
+        (after.misses - before.misses, after.hits - before.hits),
+        (1, 2)
+    );
+    assert_eq!((after.in_use, after.idle), (before.in_use, MIB));
+    assert!(after.peak >= MIB);
+    Ok(())
+}
+
+fn a_warm_allocation_calls_no_driver(rig: &Rig) -> Outcome {
+    let (fake, stream) = (rig.fake()?, rig.device.stream()?);
+    drop(stream.zeros::<u8>(MIB)?);
+    let before = fake.report();
+    drop(stream.alloc::<u8>(MIB)?);
+    assert_eq!(fake.report().calls, before.calls);
+    Ok(())
+}
+
+fn the_limit_and_trim(rig: &Rig) -> Outcome {
+    let (pool, stream) = (rig.device.pool(), rig.device.stream()?);
+    let buffers = [(); 3].map(|()| stream.zeros::<u8>(4096));
+    let buffers: gpushim::Result<Vec<_>> = buffers.into_iter().collect();
+    let (buffers, limit) = (buffers?, pool.stats().limit);
+    pool.trim();
+    pool.set_limit(2 * 4096);
+    drop(buffers);
+    assert_eq!(pool.stats().idle, 2 * 4096);
+    pool.set_limit(4096);
+    assert_eq!((pool.stats().idle, pool.stats().limit), (4096, 4096));
+    pool.trim();
+    assert_eq!(pool.stats().idle, 0);
+    pool.set_limit(limit);
+    if let Ok(fake) = rig.fake() {
+        assert_eq!(fake.report().allocated_bytes, 0);
+    }
+    Ok(())
+}
+
+/// Only a fake's memory can be filled without harm to others.
+fn it_empties_itself_before_it_gives_up(rig: &Rig) -> Outcome {
+    let (fake, vendor, stream) = (rig.fake()?, rig.driver()?.vendor, rig.device.stream()?);
+    let tenth = rig.device.info().total_memory as usize / 10;
+    drop(stream.alloc::<u8>(2 * tenth)?);
+    assert!(rig.device.pool().stats().idle >= 2 * tenth);
+    let most = stream.alloc::<u8>(9 * tenth)?;
+    assert_eq!(rig.device.pool().stats().idle, 0);
+    let error = expect_error(stream.alloc::<u8>(2 * tenth), ErrorKind::OutOfMemory)?;
+    assert_eq!(error.call(), Some(vendor.pick("cuMemAlloc", "hipMalloc")));
+    drop(most);
+
+    drop(stream.alloc::<u8>(MIB)?);
+    fake.script([Fault::fail(vendor.pick("cuMemHostAlloc", "hipHostMalloc"), 2).nth(1)]);
+    rig.device.pinned::<u8>(1)?;
+    assert_eq!(rig.device.pool().stats().idle, 0);
+    Ok(())
+}
+
+fn it_does_not_grow_while_the_host_runs_ahead(rig: &Rig) -> Outcome {
+    let streams = [rig.device.stream()?, rig.device.stream()?];
+    let before = rig.device.pool().stats();
+    rig.delay(&streams[0])?;
+    for stream in streams.iter().cycle().take(40) {
+        drop(stream.zeros::<u8>(4096)?);
+    }
+    assert!(rig.device.pool().stats().misses - before.misses <= 2);
+    Ok(())
+}

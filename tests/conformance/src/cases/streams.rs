@@ -1,0 +1,190 @@
+//! Streams, events, callbacks and futures.
+
+use crate::{Case, Gate, Outcome, Rig, block_on, expect_error};
+use gpushim::{Device, ErrorKind, Priority};
+use std::sync::mpsc;
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+pub const CASES: &[Case] = crate::cases![
+    priorities,
+    priorities_reach_the_driver,
+    queries_do_not_block,
+    a_held_stream_holds_up_no_other,
+    events_time_work,
+    waiting_for_an_event,
+    waiting_for_an_event_of_the_cpu,
+    callbacks_run_once_and_in_order,
+    a_callback_runs_though_nobody_waits,
+    a_callback_may_drop_but_not_call,
+    a_callback_that_panics_ends_alone,
+    futures,
+    a_dropped_future_cancels_nothing,
+];
+
+fn priorities(rig: &Rig) -> Outcome {
+    for priority in [Priority::Low, Priority::Normal, Priority::High] {
+        let stream = rig.device.stream_with_priority(priority)?;
+        assert_eq!(stream.download(&stream.zeros::<u8>(2)?)?, [0, 0]);
+    }
+    Ok(())
+}
+
+fn priorities_reach_the_driver(rig: &Rig) -> Outcome {
+    let (driver, _guard) = (rig.driver()?, rig.device.activate()?);
+    let number = |priority| -> Outcome<i32> {
+        let (stream, mut number) = (rig.device.stream_with_priority(priority)?, 0);
+        let call = driver
+            .vendor
+            .pick("cuStreamGetPriority", "hipStreamGetPriority");
+        // SAFETY: the call takes a stream and an `int*`.
+        unsafe { driver.call(call, &[stream.as_raw() as usize, &raw mut number as usize]) };
+        Ok(number)
+    };
+    assert_eq!(number(Priority::Normal)?, 0);
+    assert!(number(Priority::High)? < 0 && number(Priority::Low)? >= 0);
+    Ok(())
+}
+
+fn queries_do_not_block(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    assert!(stream.is_idle()?);
+    let gate = Gate::close(&stream)?;
+    let event = stream.record()?;
+    assert!(!stream.is_idle()? && !event.is_reached()?);
+    drop(gate);
+    while !event.is_reached()? || !stream.is_idle()? {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    Ok(())
+}
+
+fn a_held_stream_holds_up_no_other(rig: &Rig) -> Outcome {
+    let (held, free) = (rig.device.stream()?, rig.device.stream()?);
+    let (shared, mut first) = (free.upload(&[1u32])?, held.zeros(1)?);
+    let mut second = rig.device.pinned(1)?;
+    let _gate = Gate::close(&held)?;
+    held.copy(&mut first, &shared)?;
+    // Two readers need no order.
+    free.copy(&mut second, &shared)?;
+    assert_eq!(*second.host()?, [1]);
+    assert!(!held.is_idle()?);
+    Ok(())
+}
+
+fn events_time_work(rig: &Rig) -> Outcome {
+    let (stream, pause) = (rig.device.stream()?, Duration::from_millis(5));
+    let start = stream.record()?;
+    start.synchronize()?;
+    stream.callback(move |_| std::thread::sleep(pause))?;
+    let end = stream.record()?;
+    let elapsed = end.elapsed_since(&start)?;
+    assert!(
+        (pause * 9 / 10..Duration::from_secs(60)).contains(&elapsed),
+        "{elapsed:?}"
+    );
+    assert_eq!(start.elapsed_since(&end)?, Duration::ZERO);
+    Ok(())
+}
+
+/// `waiter` and the device under test share no buffer, so only the event orders them.
+fn wait_across(rig: &Rig, waiter: &Device) -> Outcome {
+    let (first, second) = (rig.device.stream()?, waiter.stream()?);
+    let (sender, order) = mpsc::channel();
+    let early = sender.clone();
+    first.callback(move |_| {
+        std::thread::sleep(Duration::from_millis(5));
+        _ = early.send(1);
+    })?;
+    second.wait(&first.record()?)?;
+    second.callback(move |_| _ = sender.send(2))?;
+    second.synchronize()?;
+    assert_eq!(Vec::from_iter(order), [1, 2]);
+    Ok(())
+}
+
+fn waiting_for_an_event(rig: &Rig) -> Outcome {
+    wait_across(rig, &rig.device)
+}
+
+fn waiting_for_an_event_of_the_cpu(rig: &Rig) -> Outcome {
+    wait_across(rig, &Device::cpu()?)
+}
+
+fn callbacks_run_once_and_in_order(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    let (mut pinned, (sender, seen)) = (rig.device.pinned::<u32>(1)?, mpsc::channel());
+    for value in 1..=3 {
+        stream.fill(&mut pinned, value)?;
+        let (sender, address) = (sender.clone(), pinned.address());
+        // SAFETY: the stream stands still meanwhile, and is waited for before the buffer is freed.
+        let read = move || unsafe { *(address as *const u32) };
+        stream.callback(move |outcome| _ = sender.send(outcome.ok().map(|()| read())))?;
+    }
+    stream.synchronize()?;
+    assert_eq!(Vec::from_iter(seen.try_iter().flatten()), [1, 2, 3]);
+    Ok(())
+}
+
+fn a_callback_runs_though_nobody_waits(rig: &Rig) -> Outcome {
+    let (stream, (sender, called)) = (rig.device.stream()?, mpsc::channel());
+    let _buffer = stream.zeros::<u32>(1)?;
+    stream.callback(move |_| _ = sender.send(()))?;
+    called.recv().expect("the callback runs");
+    Ok(())
+}
+
+fn a_callback_may_drop_but_not_call(rig: &Rig) -> Outcome {
+    let (device, stream) = (rig.device.clone(), rig.device.stream()?);
+    let mut pinned = device.pinned::<u32>(1)?;
+    stream.fill(&mut pinned, 1)?;
+    let objects = (
+        stream.zeros::<u32>(1)?,
+        pinned,
+        device.stream()?,
+        stream.record()?,
+    );
+    let (sender, answer) = mpsc::channel();
+    stream.callback(move |_| {
+        drop(objects);
+        _ = sender.send(device.stream());
+    })?;
+    expect_error(
+        answer.recv().expect("the callback runs"),
+        ErrorKind::InvalidState,
+    )?;
+    Ok(stream.synchronize()?)
+}
+
+fn a_callback_that_panics_ends_alone(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    stream.callback(|_| std::panic::resume_unwind(Box::new(())))?;
+    assert_eq!(stream.download(&stream.upload(&[1])?)?, [1]);
+    Ok(())
+}
+
+fn futures(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    let gate = Gate::close(&stream)?;
+    let event = stream.record()?;
+    let mut futures = [stream.finished(), event.finished()];
+    for future in &mut futures {
+        // A later poll brings another waker, which is the one to wake.
+        let polled = std::pin::Pin::new(future).poll(&mut Context::from_waker(Waker::noop()));
+        assert!(polled?.is_pending());
+    }
+    drop(gate);
+    futures.into_iter().try_for_each(block_on)?;
+    assert!(event.is_reached()?);
+    Ok(())
+}
+
+fn a_dropped_future_cancels_nothing(rig: &Rig) -> Outcome {
+    let stream = rig.device.stream()?;
+    let mut buffer = stream.zeros::<u32>(1)?;
+    let gate = Gate::close(&stream)?;
+    stream.fill(&mut buffer, 5)?;
+    drop((stream.finished(), stream.record()?.finished(), gate));
+    assert_eq!(stream.download(&buffer)?, [5]);
+    Ok(())
+}
