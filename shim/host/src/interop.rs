@@ -20,7 +20,8 @@ impl Device {
     /// Null is the default stream. Dropping the result waits for the stream's work.
     ///
     /// # Safety
-    /// `raw` is a stream of this device that outlives the result, and is not capturing.
+    /// `raw` is a stream of this device that outlives the result and the tensors exported on it,
+    /// and is not capturing.
     pub unsafe fn borrow_stream(&self, raw: *mut c_void) -> Stream {
         Stream {
             timeline: Timeline::borrow(self.context(), Handle::new(raw)),

@@ -38,6 +38,7 @@ mod backend;
 mod callback;
 mod context;
 mod device;
+pub mod dlpack;
 mod error;
 mod event;
 mod graph;
@@ -74,6 +75,8 @@ pub use selection::{Choice, Selection};
 pub use stream::{Priority, Stream};
 
 pub use bytemuck::{self, Pod};
+#[doc(hidden)]
+pub use ctor::declarative::ctor as __ctor;
 pub use gpushim_abi as abi;
 pub use gpushim_bundle::{Bundle, Source};
 #[cfg(feature = "half")]

@@ -22,10 +22,12 @@ static REGISTERED: LazyLock<RwLock<Vec<Backend>>> = LazyLock::new(|| {
     RwLock::new(backends.into_iter().flatten().collect())
 });
 
+static REFUSED_LINKED: RwLock<Vec<PassedOver>> = RwLock::new(Vec::new());
+
 /// Registers the plugins of `GPUSHIM_PLUGIN_PATH` on first use, and keeps those that failed.
 static REFUSED: LazyLock<Vec<PassedOver>> = LazyLock::new(|| {
     let folders = std::env::var_os("GPUSHIM_PLUGIN_PATH").unwrap_or_default();
-    let mut refused = Vec::new();
+    let mut refused = REFUSED_LINKED.read().clone();
     let mut refuse = |path: &Path, reason: &str| {
         tracing::warn!(path = %path.display(), reason, "plugin not loaded");
         refused.push(PassedOver::new(path.display().to_string(), reason));
@@ -81,7 +83,37 @@ pub(crate) fn refused_infos() -> impl Iterator<Item = BackendInfo> {
     })
 }
 
+/// Registers a plugin that is linked into the program, before `main` starts. No driver is touched.
+///
+/// Write `register_plugin!(unsafe my_plugin::plugin())`, where `unsafe` vouches for the table as
+/// [`Backend::from_table`] requires. If it is refused, [`backends`] says why.
+#[macro_export]
+macro_rules! register_plugin {
+    (unsafe $table:expr) => {
+        const _: () = {
+            $crate::__ctor! {
+                #[ctor]
+                unsafe fn register() {
+                    let table: *const $crate::abi::Plugin = $table;
+                    // SAFETY: the macro's caller has vouched for the table.
+                    unsafe { $crate::Backend::register_linked(table, stringify!($table)) }
+                }
+            }
+        };
+    };
+}
+
 impl Backend {
+    /// # Safety
+    /// As for [`Backend::from_table`].
+    #[doc(hidden)]
+    pub unsafe fn register_linked(table: *const abi::Plugin, origin: &str) {
+        // SAFETY: passed on from the caller.
+        if let Err(error) = unsafe { Self::from_table(table) }.and_then(Self::register) {
+            REFUSED_LINKED.write().push(PassedOver::new(origin, error));
+        }
+    }
+
     /// Every back end that selectors can name. No driver is started.
     pub fn all() -> Vec<Self> {
         LazyLock::force(&REFUSED);

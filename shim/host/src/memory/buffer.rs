@@ -69,6 +69,12 @@ impl<T> Buffer<T> {
         self.address
     }
 
+    /// A second handle to the same memory, for a kernel that takes it twice or for an export.
+    /// Work through either is ordered as through one.
+    pub fn share(&self) -> Self {
+        Self::new(self.resource.clone(), self.address, self.len)
+    }
+
     /// A part of it, to read.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
         Slice::from(self).slice(range)

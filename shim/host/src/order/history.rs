@@ -50,7 +50,7 @@ impl History {
         self.writer.iter().chain(readers)
     }
 
-    /// Borrows keep the host and streams apart, but a graph uses memory without borrowing it.
+    /// Borrows keep the host and streams apart, but not a graph or a second handle.
     pub fn check_host(&self, access: Access) -> Result<()> {
         if self.host_writers > 0 || (access == Access::Write && self.host_readers > 0) {
             let message = "the host is using this buffer; drop its view first";

@@ -1,0 +1,165 @@
+//! DLPack's C structs, and who deletes them.
+
+use super::{DataType, Tensor, row_major};
+use crate::{Error, ErrorKind, Result};
+use std::ffi::c_void;
+
+const MAJOR_VERSION: u32 = 1;
+const READ_ONLY: u64 = 1;
+
+type Deleter<M> = Option<unsafe extern "C" fn(*mut M)>;
+
+/// `DLTensor`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Description {
+    pub data: *mut c_void,
+    pub device: [i32; 2],
+    pub dimensions: i32,
+    pub data_type: DataType,
+    pub shape: *mut i64,
+    /// Null means row-major.
+    pub strides: *mut i64,
+    pub byte_offset: u64,
+}
+
+/// `DLManagedTensorVersioned`.
+#[repr(C)]
+pub(super) struct Versioned {
+    version: [u32; 2],
+    producer: *mut c_void,
+    deleter: Deleter<Self>,
+    flags: u64,
+    description: Description,
+}
+
+/// `DLManagedTensor`.
+#[repr(C)]
+pub(super) struct Legacy {
+    description: Description,
+    producer: *mut c_void,
+    deleter: Deleter<Self>,
+}
+
+/// What the two forms share.
+pub(super) trait Managed: Sized + 'static {
+    fn new(description: Description, read_only: bool, deleter: Deleter<Self>) -> Self;
+
+    /// # Safety
+    /// `raw` is a tensor of this form, of any version.
+    unsafe fn deleter(raw: *mut Self) -> Deleter<Self>;
+
+    /// The description, and whether the tensor is read-only.
+    ///
+    /// # Safety
+    /// As for `deleter`.
+    unsafe fn read(raw: *mut Self) -> Result<(Description, bool)>;
+
+    /// # Safety
+    /// As for [`Tensor::from_raw`].
+    unsafe fn take(raw: *mut Self) -> Result<Tensor> {
+        if raw.is_null() {
+            return Err(Error::invalid("the tensor is null"));
+        }
+        let owner = Box::new(Foreign(raw));
+        // SAFETY: the caller vouches for the tensor.
+        let (description, read_only) = unsafe { Self::read(raw) }?;
+        let dimensions = usize::try_from(description.dimensions).ok();
+        let dimensions = (dimensions.filter(|&n| n == 0 || !description.shape.is_null()))
+            .ok_or_else(|| Error::invalid("the tensor has no shape"))?;
+        // SAFETY: the shape, and the strides unless they are null, have one entry a dimension.
+        let list = |start: *mut i64| unsafe { (0..dimensions).map(|at| *start.add(at)).collect() };
+        let shape: Vec<i64> = list(description.shape);
+        Ok(Tensor {
+            address: (description.data as u64).wrapping_add(description.byte_offset),
+            device: description.device,
+            data_type: description.data_type,
+            strides: match description.strides {
+                none if none.is_null() => row_major(&shape)?,
+                strides => list(strides),
+            },
+            shape,
+            read_only,
+            owner,
+        })
+    }
+
+    fn give(mut tensor: Tensor) -> *mut Self {
+        #[repr(C)]
+        struct Given<M>(M, Tensor);
+
+        /// # Safety
+        /// `raw` came from `give`, and is not used again.
+        unsafe extern "C" fn delete<M>(raw: *mut M) {
+            // SAFETY: it is the first field of a leaked `Given`.
+            drop(unsafe { Box::from_raw(raw.cast::<Given<M>>()) });
+        }
+        let header = Self::new(Description::of(&mut tensor), tensor.read_only, Some(delete));
+        Box::into_raw(Box::new(Given(header, tensor))).cast()
+    }
+}
+
+impl Managed for Versioned {
+    fn new(description: Description, read_only: bool, deleter: Deleter<Self>) -> Self {
+        Self {
+            version: [MAJOR_VERSION, 0],
+            producer: std::ptr::null_mut(),
+            deleter,
+            flags: if read_only { READ_ONLY } else { 0 },
+            description,
+        }
+    }
+
+    unsafe fn deleter(raw: *mut Self) -> Deleter<Self> {
+        // SAFETY: every version keeps the deleter in this place.
+        unsafe { (*raw).deleter }
+    }
+
+    unsafe fn read(raw: *mut Self) -> Result<(Description, bool)> {
+        // SAFETY: every version starts with its number, and the rest is read only in ours.
+        unsafe {
+            match (*raw).version {
+                [MAJOR_VERSION, _] => Ok(((*raw).description, (*raw).flags & READ_ONLY != 0)),
+                [major, minor] => Err(Error::new(
+                    ErrorKind::Unsupported,
+                    format!("the tensor is of DLPack {major}.{minor}, not {MAJOR_VERSION}"),
+                )),
+            }
+        }
+    }
+}
+
+impl Managed for Legacy {
+    fn new(description: Description, _: bool, deleter: Deleter<Self>) -> Self {
+        Self {
+            description,
+            producer: std::ptr::null_mut(),
+            deleter,
+        }
+    }
+
+    unsafe fn deleter(raw: *mut Self) -> Deleter<Self> {
+        // SAFETY: the caller vouches for it.
+        unsafe { (*raw).deleter }
+    }
+
+    unsafe fn read(raw: *mut Self) -> Result<(Description, bool)> {
+        // SAFETY: the caller vouches for it.
+        Ok((unsafe { (*raw).description }, false))
+    }
+}
+
+/// Another library's tensor, deleted on drop.
+struct Foreign<M: Managed>(*mut M);
+
+// SAFETY: `from_raw` requires a deleter that any thread may call.
+unsafe impl<M: Managed> Send for Foreign<M> {}
+// SAFETY: a shared reference offers nothing.
+unsafe impl<M: Managed> Sync for Foreign<M> {}
+
+impl<M: Managed> Drop for Foreign<M> {
+    fn drop(&mut self) {
+        // SAFETY: the tensor is ours to delete, once.
+        unsafe { M::deleter(self.0).map(|delete| delete(self.0)) };
+    }
+}
