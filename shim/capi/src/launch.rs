@@ -1,0 +1,124 @@
+//! Launches, ours and other libraries'.
+
+use crate::error::{Result, api, gpushim_status, invalid};
+use crate::handle::get;
+use crate::memory::{gpushim_buffer, shared};
+use crate::module::gpushim_kernel;
+use crate::pointer::array;
+use crate::stream::{gpushim_stream, with_stream};
+use gpushim::{Argument, Buffer, Grid};
+use std::ffi::c_void;
+
+/// The shape of a launch. No dimension may be 0.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct gpushim_grid {
+    /// Blocks in each dimension.
+    pub blocks: [u32; 3],
+    /// Threads of a block in each dimension.
+    pub threads: [u32; 3],
+    /// Bytes of dynamic shared memory.
+    pub shared_memory: usize,
+}
+
+/// One argument of a launch. Make it with `gpushim_value`, `gpushim_reads` or `gpushim_writes`.
+#[repr(C)]
+pub struct gpushim_arg {
+    /// One of `GPUSHIM_ARG_VALUE`, `_READS` and `_WRITES`, perhaps with `GPUSHIM_ARG_INDIRECT`.
+    pub kind: u32,
+    /// The value, or the `gpushim_buffer`.
+    pub pointer: *const c_void,
+    /// The value's size, or an offset into the buffer.
+    pub bytes: usize,
+}
+
+/// A scalar or struct.
+pub const GPUSHIM_ARG_VALUE: u32 = 1;
+/// A buffer that the kernel only reads.
+pub const GPUSHIM_ARG_READS: u32 = 2;
+/// A buffer that the kernel writes, and may read.
+pub const GPUSHIM_ARG_WRITES: u32 = 3;
+/// A flag: the kernel reaches the buffer some other way, so it orders the launch and is no parameter.
+pub const GPUSHIM_ARG_INDIRECT: u32 = 256;
+
+/// Queues another library's work on `raw_stream`.
+pub type gpushim_raw_work =
+    Option<unsafe extern "C" fn(data: *mut c_void, raw_stream: *mut c_void)>;
+
+/// # Safety
+/// The header's rules for pointers, for `args` and for each value in it.
+unsafe fn with_arguments(
+    args: *const gpushim_arg,
+    count: usize,
+    work: impl FnOnce(&[Argument<'_>]) -> Result,
+) -> Result {
+    // SAFETY: passed on from the caller.
+    let args = unsafe { array(args, count, "args") }?;
+    let kind = |arg: &gpushim_arg| arg.kind & !GPUSHIM_ARG_INDIRECT;
+    let buffer = |arg: &gpushim_arg| match kind(arg) {
+        GPUSHIM_ARG_VALUE => Ok(None),
+        GPUSHIM_ARG_READS | GPUSHIM_ARG_WRITES => {
+            shared(arg.pointer.cast::<gpushim_buffer>()).map(Some)
+        }
+        _ => Err(invalid(format!("{} is no kind of argument", arg.kind))),
+    };
+    let mut buffers: Vec<Option<Buffer<u8>>> = args.iter().map(buffer).collect::<Result<_>>()?;
+    let arguments = std::iter::zip(args, &mut buffers).map(|(arg, buffer)| {
+        let argument = match buffer {
+            // SAFETY: passed on from the caller.
+            None => Argument::raw(unsafe { array(arg.pointer.cast(), arg.bytes, "a value") }?),
+            Some(buffer) => match kind(arg) {
+                GPUSHIM_ARG_READS => Argument::reads(buffer.slice(arg.bytes..)?),
+                _ => Argument::writes(buffer.slice_mut(arg.bytes..)?),
+            },
+        };
+        Ok(if kind(arg) == arg.kind {
+            argument
+        } else {
+            argument.indirect()
+        })
+    });
+    work(&arguments.collect::<Result<Vec<_>>>()?)
+}
+
+/// Queues a kernel. The arguments' number and sizes are checked where its signature is known. It
+/// must stay within the buffers that `args` names, and write only those that are marked so.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gpushim_launch(
+    stream: *const gpushim_stream,
+    kernel: *const gpushim_kernel,
+    grid: gpushim_grid,
+    args: *const gpushim_arg,
+    count: usize,
+) -> gpushim_status {
+    let grid = Grid::new(grid.blocks, grid.threads).shared_memory(grid.shared_memory);
+    // SAFETY: the header's rules for pointers, and the caller vouches for the kernel.
+    api(|| unsafe {
+        with_arguments(args, count, |arguments| {
+            with_stream(stream, |stream| {
+                Ok(stream.launch(&get(kernel)?.0, grid, arguments)?)
+            })
+        })
+    })
+}
+
+/// Calls `work` at once, with the device current, and orders what it queues as it would a launch
+/// with these buffers. This is how to call cuBLAS and the like.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gpushim_stream_with_raw(
+    stream: *const gpushim_stream,
+    args: *const gpushim_arg,
+    count: usize,
+    work: gpushim_raw_work,
+    data: *mut c_void,
+) -> gpushim_status {
+    // SAFETY: the header's rules for pointers, and the caller vouches for the function.
+    api(|| unsafe {
+        let work = work.ok_or_else(|| invalid("`work` is null"))?;
+        with_arguments(args, count, |arguments| {
+            with_stream(stream, |stream| {
+                Ok(stream.with_raw(arguments, |raw| work(data, raw))?)
+            })
+        })
+    })
+}

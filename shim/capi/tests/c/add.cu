@@ -1,0 +1,5 @@
+__constant__ int scale;
+
+__global__ void add(const int* in, int amount, int* out) {
+  out[threadIdx.x] = in[threadIdx.x] + amount * scale;
+}

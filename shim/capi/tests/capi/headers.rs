@@ -1,0 +1,117 @@
+//! The C headers are generated from the Rust sources. `GPUSHIM_TEST_BLESS=1` rewrites them.
+
+use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
+use std::path::Path;
+
+const API_PREFACE: &str = "\
+/* libgpushim: one kernel on NVIDIA, AMD or the CPU. Generated from the library's sources.
+ *
+ * A function returns GPUSHIM_OK or a class of failure; gpushim_last_error() then has the details.
+ * Any thread may call any function. Every handle ends with gpushim_release().
+ *
+ * A null pointer is an error, unless the function says otherwise, and so is a handle that is
+ * released or of another type. Any other pointer must be valid during the call for the size that
+ * goes with it; strings are UTF-8 and end in a zero byte. Structs that the library hands out may
+ * grow at the end.
+ */";
+
+const API_HELPERS: &str = "\
+#ifndef GPUSHIM_H_HELPERS
+#define GPUSHIM_H_HELPERS
+
+// A scalar or struct argument, which is read when the kernel is launched.
+static inline gpushim_arg gpushim_value(const void *value, size_t bytes) {
+  gpushim_arg arg = {GPUSHIM_ARG_VALUE, value, bytes};
+  return arg;
+}
+
+// A buffer that the kernel only reads.
+static inline gpushim_arg gpushim_reads(const gpushim_buffer *buffer) {
+  gpushim_arg arg = {GPUSHIM_ARG_READS, buffer, 0};
+  return arg;
+}
+
+// A buffer that the kernel writes, and may read.
+static inline gpushim_arg gpushim_writes(const gpushim_buffer *buffer) {
+  gpushim_arg arg = {GPUSHIM_ARG_WRITES, buffer, 0};
+  return arg;
+}
+
+#endif";
+
+const PLUGIN_PREFACE: &str = "\
+/* The contract between gpushim and its plugins. Generated from the crate gpushim-abi.
+ *
+ * A plugin library exports one function, gpushim_plugin(), which returns its table. The table and
+ * every struct that starts with `size` only ever grow at the end.
+ */";
+
+const PLUGIN_ENTRY: &str = "\
+#ifdef __cplusplus
+extern \"C\"
+#endif
+// Returns the plugin's table, which lives as long as the process. It must not touch a driver.
+const GpushimPlugin *gpushim_plugin(void);";
+
+fn config(guard: &str, preface: &str, ending: &str) -> Config {
+    let mut config = Config::default();
+    config.language = Language::C;
+    config.style = Style::Type;
+    config.documentation_style = DocumentationStyle::C99;
+    config.cpp_compat = true;
+    config.usize_is_size_t = true;
+    config.no_includes = true;
+    config.sys_includes = ["stdbool.h", "stddef.h", "stdint.h"]
+        .map(String::from)
+        .into();
+    config.include_guard = Some(guard.into());
+    config.header = Some(preface.into());
+    config.trailer = Some(ending.into());
+    config
+}
+
+fn generate(config: Config, source: &str) -> String {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(source);
+    let mut header = Vec::new();
+    let builder = Builder::new().with_config(config).with_src(source);
+    builder.generate().unwrap().write(&mut header);
+    String::from_utf8(header).unwrap()
+}
+
+fn assert_current(name: &str, generated: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("include")
+        .join(name);
+    if std::env::var_os("GPUSHIM_TEST_BLESS").is_some() {
+        std::fs::write(&path, generated).unwrap();
+    }
+    let current = std::fs::read_to_string(&path).unwrap() == generated;
+    assert!(
+        current,
+        "{name} is stale: run this test with GPUSHIM_TEST_BLESS=1"
+    );
+}
+
+#[test]
+fn the_library_header_is_current() {
+    let config = config("GPUSHIM_H", API_PREFACE, API_HELPERS);
+    assert_current("gpushim.h", &generate(config, "src/lib.rs"));
+}
+
+#[test]
+fn the_plugin_header_is_current() {
+    let mut config = config("GPUSHIM_PLUGIN_H", PLUGIN_PREFACE, PLUGIN_ENTRY);
+    config.export.prefix = Some("Gpushim".into());
+    config.export.include = vec!["Plugin".into()];
+    config.export.exclude = vec!["ENTRY_SYMBOL".into()];
+    // Only this style can declare a struct that points to itself.
+    config.style = Style::Both;
+    let header = generate(config, "../abi/src/lib.rs");
+    let lines = header
+        .lines()
+        .map(|line| match line.strip_prefix("#define Gpushim") {
+            Some(definition) => format!("#define GPUSHIM_{}\n", definition.to_uppercase()),
+            None => format!("{line}\n"),
+        });
+    assert_current("gpushim_plugin.h", &lines.collect::<String>());
+}

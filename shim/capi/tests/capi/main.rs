@@ -1,0 +1,46 @@
+//! The C API, as a C program sees it.
+
+mod headers;
+
+use gpushim::{Bundle, Source};
+use std::path::Path;
+use std::process::Command;
+
+#[test]
+fn a_c_program_uses_the_api_rightly_and_wrongly() {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folder = tempfile::tempdir().unwrap();
+    let [library, bundle, program] =
+        ["libgpushim.so.1", "add", "api"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink(gpushim_fakes::built_library("gpushim_c"), &library).unwrap();
+
+    let source = Source::read(here.join("tests/c/add.cu")).unwrap();
+    let compiled = gpushim_compile::compile(&source, &"cpu".parse().unwrap()).unwrap();
+    std::fs::write(&bundle, Bundle::new(vec![compiled.image]).to_bytes()).unwrap();
+
+    let mut cc = Command::new("cc");
+    cc.args([
+        "-std=c99",
+        "-Wall",
+        "-Wextra",
+        "-pedantic",
+        "-Werror",
+        "-pthread",
+        "-I",
+    ]);
+    cc.args([&here.join("include"), &here.join("tests/c/api.c"), &library]);
+    assert!(cc.arg("-o").arg(&program).status().unwrap().success());
+
+    let mut run = Command::new(program);
+    run.arg("cpu")
+        .arg(bundle)
+        .env("LD_LIBRARY_PATH", folder.path());
+    let output = run.env("GPUSHIM_LOG", "gpushim=debug").output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{log}");
+    assert!(log.contains("image chosen"), "{log}");
+    assert_eq!(
+        output.stdout,
+        concat!(env!("CARGO_PKG_VERSION"), "\n").as_bytes()
+    );
+}
