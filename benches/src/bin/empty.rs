@@ -1,0 +1,3 @@
+//! An empty Rust program: the floor for start-up.
+
+fn main() {}

@@ -1,0 +1,7 @@
+//! The shortest useful program on the bare driver.
+
+use gpushim_bench::{Bare, Contender, first_result};
+
+fn main() -> anyhow::Result<()> {
+    first_result(Bare::new()?)
+}

@@ -1,0 +1,298 @@
+//! The comparisons on an NVIDIA GPU. Each kind of work is written once, for all three contenders.
+
+use crate::report::{Peer, Report};
+use crate::timing::{Sampler, start_up, time};
+use anyhow::{Result, ensure};
+use gpushim::Device;
+use gpushim_bench::{Bare, Contender, Cudarc, Operands, Shim};
+use std::hint::black_box;
+use std::sync::Barrier;
+
+/// Few enough that the driver's queue never fills, so that the time is the caller's own.
+const LAUNCHES: u32 = 200;
+const THREADS: usize = 8;
+const GRAPH_KERNELS: u32 = 100;
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+
+/// Makes a sampler for each contender.
+macro_rules! each {
+    ($work:ident($($argument:expr),*)) => {
+        || Ok(vec![$work::<Shim>($($argument),*)?, $work::<Bare>($($argument),*)?, $work::<Cudarc>($($argument),*)?])
+    };
+}
+
+fn against_driver(target: f64) -> [Peer<'static>; 2] {
+    [("bare driver", Some(target)), ("cudarc", None)]
+}
+
+pub fn measure(report: &mut Report, device: &Device) {
+    report.gpu = Some(device.info().name.clone());
+
+    let peers = [("bare driver", Some(1.03)), ("cudarc", Some(0.75))];
+    report.compare("launch, guard held", 1.0, &peers, each!(launch()));
+    let peers = [
+        ("bare driver", Some(1.05)),
+        ("bare, switching", None),
+        ("cudarc", None),
+    ];
+    report.compare("launch, no guard", 1.0, &peers, || {
+        Ok(vec![
+            launch_unguarded()?,
+            launch::<Bare>()?,
+            launch_switching()?,
+            launch::<Cudarc>()?,
+        ])
+    });
+    let peers = against_driver(1.05);
+    report.compare(
+        "launch from 8 threads",
+        3.0,
+        &peers,
+        each!(launch_on_threads()),
+    );
+
+    let work = "allocate and free 1 MiB";
+    report.compare(work, 0.3, &against_driver(0.2), each!(allocate(false)));
+    let work = "allocate and free 1 MiB, then synchronise";
+    report.compare(work, 0.3, &against_driver(0.2), each!(allocate(true)));
+
+    for (way, at_256_mib) in [(Way::Upload, 0.25), (Way::Download, 0.5)] {
+        for bytes in [
+            4,
+            4 * KIB,
+            64 * KIB,
+            MIB,
+            4 * MIB,
+            8 * MIB,
+            32 * MIB,
+            256 * MIB,
+        ] {
+            let peers = against_driver(if bytes == 256 * MIB { at_256_mib } else { 1.05 });
+            report.compare(&way.name(bytes), 0.3, &peers, each!(copy(way, bytes)));
+        }
+    }
+    for bytes in [4, 16 * MIB] {
+        let (way, peers) = (Way::Within, against_driver(1.05));
+        report.compare(&way.name(bytes), 0.3, &peers, each!(copy(way, bytes)));
+    }
+
+    let peers = [
+        ("one by one", Some(0.25)),
+        ("bare driver", None),
+        ("cudarc", None),
+    ];
+    report.compare("graph of 100 small kernels", 0.5, &peers, || {
+        let ours = kernels::<Shim>;
+        Ok(vec![
+            ours(true)?,
+            ours(false)?,
+            kernels::<Bare>(true)?,
+            kernels::<Cudarc>(true)?,
+        ])
+    });
+
+    let peers = [("bare driver", Some(1.05))];
+    report.compare("start to first GPU result", 6.0, &peers, || {
+        Ok(vec![
+            start_up("first-result", &["auto"])?,
+            start_up("first-result-bare", &[])?,
+        ])
+    });
+}
+
+/// A contender that launches, and the count that its sums must show.
+struct Launcher<C: Contender> {
+    operands: Operands<C>,
+    contender: C,
+    launched: u32,
+}
+
+impl<C: Contender> Launcher<C> {
+    fn new() -> Result<Self> {
+        let contender = C::new()?;
+        let operands = Operands::new(&contender)?;
+        Ok(Self {
+            operands,
+            contender,
+            launched: 0,
+        })
+    }
+
+    fn sample(&mut self, check: bool) -> Result<f64> {
+        let each = time(LAUNCHES, || self.contender.launch(&mut self.operands))?;
+        self.launched += LAUNCHES;
+        self.finish(check).map(|()| each)
+    }
+
+    fn finish(&self, check: bool) -> Result<()> {
+        match check {
+            true => self.operands.check(&self.contender, self.launched),
+            false => self.contender.synchronize(),
+        }
+    }
+}
+
+fn launch<C: Contender>() -> Result<Sampler> {
+    let mut launcher = Launcher::<C>::new()?;
+    Ok(Box::new(move |check| {
+        let _guard = launcher.contender.guard()?;
+        launcher.sample(check)
+    }))
+}
+
+/// The worst case: with nothing current, each launch switches the context there and back.
+fn launch_unguarded() -> Result<Sampler> {
+    let mut launcher = Launcher::<Shim>::new()?;
+    Ok(Box::new(move |check| {
+        Bare::leave_context()?;
+        launcher.sample(check)
+    }))
+}
+
+/// The bare driver making the same switches, which tells their cost from gpushim's.
+fn launch_switching() -> Result<Sampler> {
+    let mut launcher = Launcher::<Bare>::new()?;
+    Ok(Box::new(move |check| {
+        let Launcher {
+            contender,
+            operands,
+            launched,
+        } = &mut launcher;
+        let each = time(LAUNCHES, || {
+            let _guard = contender.guard()?;
+            contender.launch(operands)?;
+            Bare::leave_context()
+        })?;
+        *launched += LAUNCHES;
+        let _guard = contender.guard()?;
+        launcher.finish(check).map(|()| each)
+    }))
+}
+
+fn launch_on_threads<C: Contender>() -> Result<Sampler> {
+    let mut launchers = Result::<Vec<_>>::from_iter((0..THREADS).map(|_| Launcher::<C>::new()))?;
+    Ok(Box::new(move |check| {
+        let ready = Barrier::new(THREADS);
+        let run = |launcher: &mut Launcher<C>| {
+            let guard = launcher.contender.guard();
+            ready.wait();
+            let _guard = guard?;
+            launcher.sample(check)
+        };
+        let total: Result<f64> = std::thread::scope(|scope| {
+            let threads = Vec::from_iter(launchers.iter_mut().map(|l| scope.spawn(|| run(l))));
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("no panic"))
+                .sum()
+        });
+        Ok(total? / THREADS as f64)
+    }))
+}
+
+fn allocate<C: Contender>(synchronize: bool) -> Result<Sampler> {
+    let contender = C::new()?;
+    Ok(Box::new(move |_| {
+        let _guard = contender.guard()?;
+        let once = || {
+            drop(black_box(contender.alloc(MIB / size_of::<u32>())?));
+            if synchronize {
+                contender.synchronize()
+            } else {
+                Ok(())
+            }
+        };
+        // Another contender's wait may have emptied the driver's pool.
+        once()?;
+        time(if synchronize { 10 } else { 500 }, once)
+    }))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Upload,
+    Download,
+    Within,
+}
+
+impl Way {
+    fn name(self, bytes: usize) -> String {
+        let way = match self {
+            Self::Upload => "upload",
+            Self::Download => "download",
+            Self::Within => "device copy of",
+        };
+        match bytes {
+            ..KIB => format!("{way} {bytes} B"),
+            KIB..MIB => format!("{way} {} KiB", bytes / KIB),
+            MIB.. => format!("{way} {} MiB", bytes / MIB),
+        }
+    }
+}
+
+/// Each copy is timed until it has arrived.
+fn copy<C: Contender>(way: Way, bytes: usize) -> Result<Sampler> {
+    let (contender, len) = (C::new()?, bytes / size_of::<u32>());
+    let mut host = vec![0; len];
+    let mut buffer = contender.alloc(len)?;
+    let mut second = contender.alloc(if way == Way::Within { len } else { 1 })?;
+    let repeats = (4 * MIB / bytes).clamp(1, 20) as u32;
+    let mut first = 0;
+    Ok(Box::new(move |check| {
+        let _guard = contender.guard()?;
+        if check {
+            first += 1;
+            (host.iter_mut().zip(first..)).for_each(|(slot, value)| *slot = value);
+            if way != Way::Upload {
+                contender.write(&mut buffer, &host)?;
+                host.fill(0);
+            }
+        }
+        let each = time(repeats, || match way {
+            Way::Upload => contender.write(&mut buffer, &host),
+            Way::Download => contender.read(&mut host, &buffer),
+            Way::Within => contender
+                .copy(&mut second, &buffer)
+                .and_then(|()| contender.synchronize()),
+        })?;
+        if check {
+            if way != Way::Download {
+                host.fill(0);
+                contender.read(
+                    &mut host,
+                    if way == Way::Upload { &buffer } else { &second },
+                )?;
+            }
+            let right = host
+                .iter()
+                .zip(first..)
+                .all(|(found, value)| *found == value);
+            ensure!(right, "{} copied wrongly", std::any::type_name::<C>());
+        }
+        Ok(each)
+    }))
+}
+
+/// A hundred kernels, until they have finished.
+fn kernels<C: Contender>(as_graph: bool) -> Result<Sampler> {
+    let mut launcher = Launcher::<C>::new()?;
+    let graph = (launcher.contender).capture(&mut launcher.operands, GRAPH_KERNELS)?;
+    Ok(Box::new(move |check| {
+        let Launcher {
+            contender,
+            operands,
+            launched,
+        } = &mut launcher;
+        let _guard = contender.guard()?;
+        let each = time(4, || {
+            match as_graph {
+                true => contender.replay(&graph)?,
+                false => (0..GRAPH_KERNELS).try_for_each(|_| contender.launch(operands))?,
+            }
+            *launched += GRAPH_KERNELS;
+            contender.synchronize()
+        })?;
+        launcher.finish(check).map(|()| each)
+    }))
+}

@@ -1,0 +1,162 @@
+//! The driver's own calls, as a C program would make them: one call a step, and no checks.
+//!
+//! Streams, modules and graphs are left to the end of the process.
+
+use crate::{Contender, Operands, WIDTH};
+use anyhow::Result;
+use cudarc::driver::sys::*;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+const PTX: &str = concat!(include_str!("../../kernels/add.ptx"), "\0");
+
+/// Makes a driver call, and returns its error.
+macro_rules! driver {
+    ($call:expr) => {
+        // SAFETY: the handles come from the driver, and each size is that of its buffer.
+        unsafe { $call }.result()?
+    };
+}
+
+/// The bare driver.
+pub struct Bare {
+    context: CUcontext,
+    stream: CUstream,
+    kernel: CUfunction,
+}
+
+/// Memory from the driver's own pool.
+pub struct Memory {
+    address: CUdeviceptr,
+    bytes: usize,
+    stream: CUstream,
+}
+
+// SAFETY: any thread may use the driver's handles.
+unsafe impl Send for Bare {}
+// SAFETY: as above.
+unsafe impl Send for Memory {}
+
+impl Drop for Memory {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the memory is ours, and was only used on this stream.
+        unsafe { cuMemFreeAsync(self.address, self.stream) };
+    }
+}
+
+impl Bare {
+    /// Leaves this thread with no current context.
+    pub fn leave_context() -> Result<()> {
+        driver!(cuCtxSetCurrent(null_mut()));
+        Ok(())
+    }
+}
+
+impl Contender for Bare {
+    type Buffer = Memory;
+    type Graph = CUgraphExec;
+
+    fn new() -> Result<Self> {
+        let (mut device, mut context, mut module) = (0, null_mut(), null_mut());
+        let (mut stream, mut kernel) = (null_mut(), null_mut());
+        let non_blocking = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        driver!(cuInit(0));
+        driver!(cuDeviceGet(&mut device, 0));
+        driver!(cuDevicePrimaryCtxRetain(&mut context, device));
+        driver!(cuCtxSetCurrent(context));
+        driver!(cuStreamCreate(&mut stream, non_blocking));
+        driver!(cuModuleLoadData(&mut module, PTX.as_ptr().cast()));
+        driver!(cuModuleGetFunction(&mut kernel, module, c"add".as_ptr()));
+        Ok(Self {
+            context,
+            stream,
+            kernel,
+        })
+    }
+
+    fn guard(&self) -> Result<impl Sized + use<>> {
+        driver!(cuCtxSetCurrent(self.context));
+        Ok(())
+    }
+
+    #[inline]
+    fn alloc(&self, len: usize) -> Result<Memory> {
+        let (mut address, bytes, stream) = (0, len * size_of::<u32>(), self.stream);
+        driver!(cuMemAllocAsync(&mut address, bytes, stream));
+        Ok(Memory {
+            address,
+            bytes,
+            stream,
+        })
+    }
+
+    fn write(&self, to: &mut Memory, from: &[u32]) -> Result<()> {
+        let (bytes, from) = (size_of_val(from).min(to.bytes), from.as_ptr().cast());
+        driver!(cuMemcpyHtoDAsync_v2(to.address, from, bytes, self.stream));
+        self.synchronize()
+    }
+
+    fn read(&self, to: &mut [u32], from: &Memory) -> Result<()> {
+        let (bytes, to) = (size_of_val(to).min(from.bytes), to.as_mut_ptr().cast());
+        driver!(cuMemcpyDtoHAsync_v2(to, from.address, bytes, self.stream));
+        self.synchronize()
+    }
+
+    fn copy(&self, to: &mut Memory, from: &Memory) -> Result<()> {
+        let bytes = to.bytes.min(from.bytes);
+        driver!(cuMemcpyDtoDAsync_v2(
+            to.address,
+            from.address,
+            bytes,
+            self.stream
+        ));
+        Ok(())
+    }
+
+    #[inline]
+    fn launch(&self, on: &mut Operands<Self>) -> Result<()> {
+        let mut n = WIDTH;
+        let mut arguments: [*mut c_void; 4] = [
+            (&raw mut on.a.address).cast(),
+            (&raw mut on.b.address).cast(),
+            (&raw mut on.sum.address).cast(),
+            (&raw mut n).cast(),
+        ];
+        let (kernel, stream, arguments) = (self.kernel, self.stream, arguments.as_mut_ptr());
+        driver!(cuLaunchKernel(
+            kernel,
+            1,
+            1,
+            1,
+            WIDTH,
+            1,
+            1,
+            0,
+            stream,
+            arguments,
+            null_mut()
+        ));
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        driver!(cuStreamSynchronize(self.stream));
+        Ok(())
+    }
+
+    fn capture(&self, operands: &mut Operands<Self>, count: u32) -> Result<CUgraphExec> {
+        let (mut recording, mut graph) = (null_mut(), null_mut());
+        let relaxed = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        driver!(cuStreamBeginCapture_v2(self.stream, relaxed));
+        (0..count).try_for_each(|_| self.launch(operands))?;
+        driver!(cuStreamEndCapture(self.stream, &mut recording));
+        driver!(cuGraphInstantiateWithFlags(&mut graph, recording, 0));
+        Ok(graph)
+    }
+
+    fn replay(&self, graph: &CUgraphExec) -> Result<()> {
+        driver!(cuGraphLaunch(*graph, self.stream));
+        Ok(())
+    }
+}
