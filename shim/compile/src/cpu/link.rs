@@ -15,7 +15,11 @@ const FORMAT_VERSION: u32 = 1;
 
 /// Only the C library, and only what is used of it. One segment less makes loading quicker.
 const LINK_FLAGS: &str = "-shared -nostdlib -Wl,--as-needed -lm -lc -lgcc \
-    -Wl,--gc-sections,--build-id=none,-z,defs,-z,noexecstack,-z,noseparate-code";
+    -Wl,--gc-sections,--build-id=none,-z,defs,-z,noexecstack,-z,noseparate-code \
+    -Wl,--version-script=.gpushim/exports";
+
+/// Keeps `operator new` and its like from binding to those of the program.
+const EXPORTS: &str = "{ global: gpushim_cpu_image; local: *; };";
 
 /// A kernel's parameter.
 #[derive(Serialize)]
@@ -47,6 +51,7 @@ pub struct Parts {
 pub fn link(unit: &Unit, survey: &Survey, parts: &Parts) -> Result<Vec<u8>, Error> {
     unit.write(".gpushim/manifest.json", &manifest(unit, survey, parts))?;
     unit.write(".gpushim/table.cpp", &table(survey, parts))?;
+    unit.write(".gpushim/exports", EXPORTS)?;
     let mut command = unit.command()?;
     command.args(["-O1", "-w", ".gpushim/table.cpp", "-o", ".gpushim/image.so"]);
     command.args(&parts.objects).args(LINK_FLAGS.split(' '));
