@@ -1,0 +1,210 @@
+//! Faults, stacks, threads and `fork`.
+
+use crate::{compile, data, in_own_process};
+use gpushim::{Device, ErrorKind, Grid, Kernel, Result, Source};
+use gpushim_bundle::Image;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+static IMAGE: LazyLock<Image> = LazyLock::new(|| {
+    let text = std::fs::read_to_string(data("running.cu")).unwrap();
+    compile(Source::new("running.cu", text)).unwrap()
+});
+
+fn kernel(device: &Device, image: &Image, name: &str) -> Result<Kernel> {
+    // SAFETY: gpushim's compiler made the image.
+    unsafe { device.load_image(&image.code) }?.kernel(name)
+}
+
+/// Runs a kernel whose one parameter is a word for each thread.
+fn run(image: &Image, name: &str, blocks: usize, threads: usize) -> Result<Vec<u32>> {
+    let device = Device::cpu()?;
+    let stream = device.stream()?;
+    let mut out = stream.zeros(blocks * threads)?;
+    // SAFETY: every kernel that comes here keeps within those words.
+    unsafe {
+        stream.launch(
+            &kernel(&device, image, name)?,
+            Grid::new(blocks, threads),
+            (&mut out,),
+        )
+    }?;
+    stream.download(&out)
+}
+
+#[test]
+fn a_fault_is_an_error_that_names_its_place_and_the_next_opening_is_clean() {
+    if !in_own_process(&[]) {
+        return;
+    }
+    for (name, words) in [
+        (
+            "barrier_against_shuffle",
+            &["deadlock", "thread (32, 0, 0)"][..],
+        ),
+        ("masks_disagree", &["deadlock"]),
+        (
+            "asserts",
+            &[
+                "running.cu:12: assertion `blockIdx.x + threadIdx.x < 64` failed, in block (1, 0, 0), thread (63, 0, 0)",
+            ],
+        ),
+        ("traps", &["running.cu:14: the kernel trapped"]),
+        ("divides", &["running.cu:16: integer division by zero"]),
+        ("overflows", &["stack overflow"]),
+    ] {
+        let device = Device::cpu().unwrap();
+        let error = run(&IMAGE, name, 2, 64).unwrap_err();
+        assert!(
+            error.is_fatal() && error.kind() == ErrorKind::KernelFault,
+            "{error}"
+        );
+        assert!(
+            words.iter().all(|word| error.message().contains(word)),
+            "{error}"
+        );
+        assert_eq!(device.health().unwrap_err().message(), error.message());
+        drop(device);
+        assert_eq!(run(&IMAGE, "count", 5, 7).unwrap()[0], 35);
+    }
+}
+
+#[test]
+fn deep_recursion_keeps_to_its_own_stack() {
+    assert_eq!(run(&IMAGE, "recurses", 1, 64).unwrap(), [2_001_000; 64]);
+}
+
+#[test]
+fn large_local_arrays_keep_to_their_own_stack_whatever_the_callers() {
+    let source = "__device__ __noinline__ unsigned sum(unsigned value) {
+          volatile unsigned words[60000];
+          for (auto& word : words) word = value;
+          __syncthreads();
+          unsigned total = 0;
+          for (auto& word : words) total += word;
+          return total;
+        }
+        __global__ void k(unsigned* out) {
+          volatile unsigned words[60000];
+          for (auto& word : words) word = threadIdx.x;
+          unsigned inner = sum(threadIdx.x);
+          for (auto& word : words) out[threadIdx.x] += word;
+          out[threadIdx.x] += inner;
+        }";
+    let image = compile(source).unwrap();
+    let small = std::thread::Builder::new().stack_size(128 << 10);
+    let sums = small.spawn(move || run(&image, "k", 1, 8)).unwrap().join();
+    assert_eq!(
+        sums.unwrap().unwrap(),
+        [0, 1, 2, 3, 4, 5, 6, 7].map(|t| t * 120_000)
+    );
+}
+
+#[test]
+fn a_sleeping_thread_lets_other_warps_run() {
+    let expected = [[4; 32], [3; 32], [2; 32], [1; 32]];
+    assert_eq!(
+        run(&IMAGE, "relay", 1, 128).unwrap(),
+        expected.as_flattened()
+    );
+}
+
+#[test]
+fn as_many_blocks_run_at_once_as_the_setting_says() -> Result<()> {
+    if !in_own_process(&[("GPUSHIM_CPU_THREADS", "5")]) {
+        return Ok(());
+    }
+    let device = Device::cpu()?;
+    assert_eq!(device.info().multiprocessors, 5);
+    let (stream, rendezvous) = (device.stream()?, kernel(&device, &IMAGE, "rendezvous")?);
+    let met = |blocks: u32, milliseconds: i64| {
+        let mut out = stream.zeros::<u32>(2)?;
+        // SAFETY: it uses two words.
+        unsafe {
+            stream.launch(
+                &rendezvous,
+                Grid::new(blocks, 1),
+                (&mut out, milliseconds * 1_000_000),
+            )
+        }?;
+        stream.download(&out).map(|out| out[1])
+    };
+    assert_eq!(met(5, 60_000)?, 5);
+    // The sixth starts only once another has given up.
+    assert!(met(6, 100)? < 6);
+    Ok(())
+}
+
+#[test]
+fn a_bad_thread_count_is_an_error_that_names_it() {
+    if in_own_process(&[("GPUSHIM_CPU_THREADS", "lots")]) {
+        let error = Device::cpu().unwrap_err().to_string();
+        assert!(error.contains("GPUSHIM_CPU_THREADS"), "{error}");
+    }
+}
+
+#[test]
+fn work_runs_behind_the_host_with_nobody_waiting_for_it() -> Result<()> {
+    static FLAG: AtomicU32 = AtomicU32::new(0);
+    let device = Device::cpu()?;
+    let stream = device.stream()?;
+    let (waits, mut out) = (
+        kernel(&device, &IMAGE, "waits_for_the_host")?,
+        stream.zeros::<u32>(1)?,
+    );
+    // SAFETY: on the CPU a kernel can read any address, and this one is never freed.
+    unsafe { stream.launch(&waits, Grid::new(1, 1), (FLAG.as_ptr() as u64, &mut out)) }?;
+    let (sender, finished) = std::sync::mpsc::channel();
+    stream.callback(move |_| _ = sender.send(()))?;
+    let was_idle = stream.is_idle();
+    FLAG.store(9, Ordering::Relaxed);
+    finished.recv().unwrap();
+    assert_eq!((was_idle?, stream.download(&out)?), (false, vec![9]));
+    Ok(())
+}
+
+#[test]
+fn a_long_queue_runs_whole() -> Result<()> {
+    let device = Device::cpu()?;
+    let (stream, count) = (device.stream()?, kernel(&device, &IMAGE, "count")?);
+    let mut out = stream.zeros::<u32>(1)?;
+    for _ in 0..20_000 {
+        // SAFETY: it uses one word.
+        unsafe { stream.launch(&count, Grid::new(3, 2), (&mut out,)) }?;
+    }
+    assert_eq!(stream.download(&out)?, [120_000]);
+    Ok(())
+}
+
+#[test]
+fn a_child_forked_amid_work_gets_an_error_and_can_start_afresh() -> Result<()> {
+    if !in_own_process(&[("GPUSHIM_CPU_THREADS", "4")]) {
+        return Ok(());
+    }
+    let device = Device::cpu()?;
+    let (stream, count) = (device.stream()?, kernel(&device, &IMAGE, "count")?);
+    let mut out = stream.zeros::<u32>(1)?;
+    for _ in 0..20 {
+        for _ in 0..100 {
+            // SAFETY: it uses one word.
+            unsafe { stream.launch(&count, Grid::new(16, 64), (&mut out,)) }?;
+        }
+        // SAFETY: the child only calls gpushim and exits, and an alarm ends it if it hangs.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::alarm(60);
+                let told = stream
+                    .synchronize()
+                    .is_err_and(|e| e.message().contains("fork"));
+                drop((out, stream, count, device));
+                let works = run(&IMAGE, "count", 50, 7).is_ok_and(|out| out[0] == 350);
+                libc::_exit(i32::from(!told) + 2 * i32::from(!works));
+            }
+            let mut status = 0;
+            assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
+        }
+    }
+    assert_eq!(stream.download(&out)?, [2000 * 1024]);
+    Ok(())
+}
