@@ -1,5 +1,6 @@
 //! The cases. Each module lists its own in `CASES`.
 
+mod compiling;
 mod contexts;
 mod devices;
 mod faults;
@@ -42,7 +43,7 @@ pub fn host() -> Vec<Case> {
 
 /// The cases that test what kernels can say, and the compilers behind that.
 pub fn language() -> Vec<Case> {
-    let modules: &[&[Case]] = &[];
+    let modules: &[&[Case]] = &[compiling::CASES];
     modules.concat()
 }
 
