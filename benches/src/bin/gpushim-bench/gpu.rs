@@ -120,16 +120,24 @@ impl<C: Contender> Launcher<C> {
     }
 
     fn sample(&mut self, check: bool) -> Result<f64> {
-        let each = time(LAUNCHES, || self.contender.launch(&mut self.operands))?;
-        self.launched += LAUNCHES;
-        self.finish(check).map(|()| each)
+        self.sample_with(check, (LAUNCHES, 1), C::launch)
     }
 
-    fn finish(&self, check: bool) -> Result<()> {
-        match check {
-            true => self.operands.check(&self.contender, self.launched),
-            false => self.contender.synchronize(),
+    /// Times `steps` calls of `step`, each of which runs the kernel that many `times`.
+    fn sample_with(
+        &mut self,
+        check: bool,
+        (steps, times): (u32, u32),
+        step: impl Fn(&C, &mut Operands<C>) -> Result<()>,
+    ) -> Result<f64> {
+        let each = time(steps, || step(&self.contender, &mut self.operands))?;
+        self.launched += steps * times;
+        let _guard = self.contender.guard()?;
+        self.contender.synchronize()?;
+        if check {
+            self.operands.check(&self.contender, self.launched)?;
         }
+        Ok(each)
     }
 }
 
@@ -154,19 +162,11 @@ fn launch_unguarded() -> Result<Sampler> {
 fn launch_switching() -> Result<Sampler> {
     let mut launcher = Launcher::<Bare>::new()?;
     Ok(Box::new(move |check| {
-        let Launcher {
-            contender,
-            operands,
-            launched,
-        } = &mut launcher;
-        let each = time(LAUNCHES, || {
-            let _guard = contender.guard()?;
-            contender.launch(operands)?;
+        launcher.sample_with(check, (LAUNCHES, 1), |bare, operands| {
+            let _guard = bare.guard()?;
+            bare.launch(operands)?;
             Bare::leave_context()
-        })?;
-        *launched += LAUNCHES;
-        let _guard = contender.guard()?;
-        launcher.finish(check).map(|()| each)
+        })
     }))
 }
 
@@ -279,20 +279,13 @@ fn kernels<C: Contender>(as_graph: bool) -> Result<Sampler> {
     let mut launcher = Launcher::<C>::new()?;
     let graph = (launcher.contender).capture(&mut launcher.operands, GRAPH_KERNELS)?;
     Ok(Box::new(move |check| {
-        let Launcher {
-            contender,
-            operands,
-            launched,
-        } = &mut launcher;
-        let _guard = contender.guard()?;
-        let each = time(4, || {
+        let _guard = launcher.contender.guard()?;
+        launcher.sample_with(check, (4, GRAPH_KERNELS), |contender, operands| {
             match as_graph {
                 true => contender.replay(&graph)?,
                 false => (0..GRAPH_KERNELS).try_for_each(|_| contender.launch(operands))?,
             }
-            *launched += GRAPH_KERNELS;
             contender.synchronize()
-        })?;
-        launcher.finish(check).map(|()| each)
+        })
     }))
 }
