@@ -3,6 +3,7 @@
 mod compiling;
 mod contexts;
 mod devices;
+pub mod dialect;
 mod faults;
 mod graphs;
 mod interop;
@@ -43,7 +44,7 @@ pub fn host() -> Vec<Case> {
 
 /// The cases that test what kernels can say, and the compilers behind that.
 pub fn language() -> Vec<Case> {
-    let modules: &[&[Case]] = &[compiling::CASES];
+    let modules: &[&[Case]] = &[&dialect::cases(), compiling::CASES];
     modules.concat()
 }
 

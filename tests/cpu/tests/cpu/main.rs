@@ -1,6 +1,7 @@
 //! What only the CPU back end has. The conformance suite covers what it shares with the GPUs.
 
 mod compiling;
+mod dialect;
 mod images;
 mod running;
 
