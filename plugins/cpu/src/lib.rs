@@ -13,9 +13,12 @@ mod processor;
 mod scheduler;
 mod settings;
 mod stream;
+mod traced;
 mod work;
 
 /// The plugin's table.
 pub fn plugin() -> &'static gpushim_abi::Plugin {
-    &entries::TABLE
+    static TRACED: std::sync::LazyLock<Option<gpushim_abi::Plugin>> =
+        std::sync::LazyLock::new(|| traced::table(entries::TABLE));
+    TRACED.as_ref().unwrap_or(&entries::TABLE)
 }

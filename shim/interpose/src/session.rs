@@ -13,9 +13,9 @@ pub const VARIABLE: &str = "GPUSHIM_TRACE_SESSION";
 /// What [`Settings::magic`] holds; its last byte is the layout's version.
 pub const MAGIC: u64 = u64::from_be_bytes(*b"gpushim\x01");
 /// How many threads, of all processes together, can be recorded at a time.
-pub const SLOTS: usize = 2048;
+pub const SLOTS: usize = 1024;
 /// The length of each thread's ring.
-pub const RING_WORDS: usize = 1 << 16;
+pub const RING_WORDS: usize = 1 << 17;
 /// The most faults that one session injects.
 pub const FAULTS: usize = 64;
 

@@ -1,7 +1,7 @@
 //! What the records say.
 
 use crate::names::Names;
-use gpushim_interpose::calls::{self, NOT_READY, Role, Signature};
+use gpushim_interpose::calls::{self, Role, Signature};
 use gpushim_interpose::record::UNKNOWN;
 use std::fmt;
 use std::rc::Rc;
@@ -107,7 +107,7 @@ impl fmt::Display for Value {
 
 impl Call<'_> {
     pub fn has_failed(&self) -> bool {
-        self.code != 0 && (self.code != NOT_READY || self.injected)
+        self.injected || calls::is_error(self.code)
     }
 
     /// The driver's name for the code, if it has one.

@@ -150,7 +150,7 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
             log.iter_mut().for_each(log::Log::flush);
             match status {
                 Some(status) => break status,
-                None => linux::wait(&session.bell, bell),
+                None => linux::wait(&session.bell, bell, reader.pause()),
             }
         }
     });

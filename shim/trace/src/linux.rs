@@ -13,6 +13,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::AtomicU32;
+use std::time::Duration;
 
 fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
     if result < 0 {
@@ -85,11 +86,11 @@ impl Drop for Segment {
     }
 }
 
-/// Sleeps for 20 ms, or until `word` is woken, unless it has changed from `seen`.
-pub fn wait(word: &AtomicU32, seen: u32) {
+/// Sleeps for less than a second, or until `word` is woken, unless it has changed from `seen`.
+pub fn wait(word: &AtomicU32, seen: u32, timeout: Duration) {
     let timeout = libc::timespec {
         tv_sec: 0,
-        tv_nsec: 20_000_000,
+        tv_nsec: timeout.subsec_nanos().into(),
     };
     // SAFETY: the kernel only reads the word and the timeout.
     unsafe {

@@ -4,6 +4,7 @@ use crate::event::{Call, Event, Kind};
 use crate::names::{Names, printable};
 use crate::output::Output;
 use crate::{Options, units};
+use gpushim_interpose::calls::NOT_READY;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
@@ -63,7 +64,7 @@ fn write_line(
     write!(line, ") = {}", call.code)?;
     match call.code_name(names) {
         Some(name) => write!(line, " {}", printable(&name))?,
-        None if call.code != 0 && !call.has_failed() => write!(line, " (not ready)")?,
+        None if call.code == NOT_READY => write!(line, " (not ready)")?,
         None => {}
     }
     let injected = if call.injected { " (injected)" } else { "" };

@@ -88,6 +88,15 @@ impl<'a> Reader<'a> {
         self.clock.nanoseconds(ticks())
     }
 
+    /// How long to sleep: so briefly while records flow that no thread has to wake the reader.
+    pub fn pause(&self) -> Duration {
+        match self.words.len() {
+            0 => Duration::from_millis(20),
+            1..2048 => Duration::from_millis(1),
+            _ => Duration::from_micros(200),
+        }
+    }
+
     /// Hands on everything that has been written so far.
     pub fn read(&mut self, is_last: bool, mut visit: impl FnMut(&Event, &Names)) {
         let session = self.session;

@@ -7,6 +7,7 @@ mod info;
 mod inspect;
 mod run;
 mod selftest;
+mod trace;
 mod which;
 
 use crate::terminal::{self, Format};
@@ -20,6 +21,7 @@ pub enum Command {
     Run(run::Run),
     Build(build::Build),
     Inspect(inspect::Inspect),
+    Trace(trace::Trace),
     Cache(cache::Cache),
     Which(which::Which),
     Completions(completions::Completions),
@@ -33,6 +35,7 @@ impl Command {
             Self::Run(run) => answer(run.format, run.run()),
             Self::Build(build) => answer(build.format, build.run()),
             Self::Inspect(inspect) => answer(inspect.format, inspect.run()),
+            Self::Trace(trace) => trace.run(),
             Self::Cache(cache) => answer(cache.format, cache.run()),
             Self::Which(which) => answer(which.format, which.run()),
             Self::Completions(completions) => completions.run(),

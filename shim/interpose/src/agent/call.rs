@@ -5,8 +5,8 @@ use super::entry::{Entry, Vendor};
 use super::thread::Thread;
 use super::x86_64::{self, Incoming};
 use super::{Agent, images, kernels, memory, resolve, timing};
-use crate::calls::{Effect, NOT_READY, Role, Source};
-use crate::record::{self, Header, UNKNOWN, kind};
+use crate::calls::{self, Effect, Role, Source};
+use crate::record::{UNKNOWN, kind, outcome};
 use crate::session::ticks;
 use core::cell::Cell;
 use core::ffi::{CStr, c_char};
@@ -22,7 +22,7 @@ pub struct Frame {
     stack: Cell<usize>,
     entry: Cell<Option<&'static Entry>>,
     start: Cell<u64>,
-    /// The code that the call is failed with, or 0.
+    /// The code that the call is failed with; 0 at all other times.
     injected: Cell<i32>,
     /// The timer that runs around a launch.
     timer: Cell<Option<timing::Started>>,
@@ -80,6 +80,11 @@ pub struct Route(Option<&'static Frame>, usize);
 /// Stands in for the driver when a call is failed; [`leave`] sets the result.
 extern "C" fn skip() {}
 
+/// Starts the record of a call.
+///
+/// Most calls are plain, and come from a thread that has called before and is in no other call.
+/// They take a path that calls nothing, here and in [`leave`].
+///
 /// # Safety
 /// Only the trampoline calls it, for the stub with this index.
 pub unsafe extern "C" fn enter(incoming: *const Incoming, index: u32) -> Route {
@@ -88,40 +93,52 @@ pub unsafe extern "C" fn enter(incoming: *const Incoming, index: u32) -> Route {
     let Some((agent, entry)) = found else {
         return Route(None, 0);
     };
+    let thread = x86_64::thread();
+    let [frame, ..] = &thread.frames;
     // SAFETY: the trampoline passes its own stack.
+    unsafe {
+        let is_usual = entry.is_plain && frame.stack.get() == 0 && thread.has_arrived(agent);
+        if !is_usual || agent.entries.may_be_inside((*incoming).return_address) {
+            return enter_any(incoming, agent, entry);
+        }
+        frame.open(thread, entry, incoming);
+    }
+    frame.start.set(ticks());
+    Route(Some(frame), entry.target)
+}
+
+/// # Safety
+/// `incoming` is what the trampoline passed for this entry.
+#[inline(never)]
+unsafe extern "C" fn enter_any(
+    incoming: *const Incoming,
+    agent: &'static Agent,
+    entry: &'static Entry,
+) -> Route {
+    // SAFETY: the caller vouches for it.
     let caller = unsafe { (*incoming).return_address };
     if agent.entries.is_inside(entry.library, caller) || x86_64::is_in_trampoline(caller) {
         return Route(None, entry.target);
     }
     let thread = x86_64::thread();
-    let Some(frame) = take_frame(thread, incoming as usize) else {
+    thread.arrive(agent);
+    let Some(frame) = free_frame(thread, incoming as usize) else {
         agent.session().lost_calls.fetch_add(1, Relaxed);
         return Route(None, entry.target);
     };
-    frame.return_address.set(caller);
-    frame.entry.set(Some(entry));
-    frame.injected.set(0);
-    if let Some(slot) = thread.slot(agent) {
-        slot.current_call.store(entry.name, Relaxed);
-    }
-    if !entry.signature.fields.is_empty() {
-        // SAFETY: as above.
-        unsafe { frame.arguments.keep(incoming) };
-    }
-    if entry.faults != 0 || entry.signature.effect != Effect::Other {
-        let arguments = &frame.arguments;
-        // SAFETY: the arguments are the program's, for this entry.
-        unsafe {
-            prepare(
-                &Call {
-                    agent,
-                    thread,
-                    entry,
-                    arguments,
-                },
-                frame,
-            )
-        };
+    let arguments = &frame.arguments;
+    // SAFETY: the arguments are the program's, for this entry.
+    unsafe {
+        frame.open(thread, entry, incoming);
+        prepare(
+            &Call {
+                agent,
+                thread,
+                entry,
+                arguments,
+            },
+            frame,
+        );
     }
     let target = match frame.injected.get() {
         0 => entry.target,
@@ -132,20 +149,41 @@ pub unsafe extern "C" fn enter(incoming: *const Incoming, index: u32) -> Route {
 }
 
 /// An exception or `longjmp` out of a call leaves its frame taken. Such a frame lies at or below
-/// the stack's present end, but so may a live one on another stack: it is only a last resort.
-#[inline]
-fn take_frame(thread: &'static Thread, stack: usize) -> Option<&'static Frame> {
+/// the stack's present end. Below it, so may a live one on another stack: that is a last resort.
+fn free_frame(thread: &'static Thread, stack: usize) -> Option<&'static Frame> {
     let frames = || thread.frames.iter();
-    let frame = (frames().find(|frame| frame.stack.get() == 0))
-        .or_else(|| frames().find(|frame| frame.stack.get() <= stack))?;
-    frame.stack.set(stack);
-    compiler_fence(SeqCst);
-    Some(frame)
+    (frames().find(|frame| [0, stack].contains(&frame.stack.get())))
+        .or_else(|| frames().find(|frame| frame.stack.get() < stack))
+}
+
+impl Frame {
+    /// # Safety
+    /// `incoming` is what the trampoline passed for this entry.
+    #[inline(always)]
+    unsafe fn open(&self, thread: &Thread, entry: &'static Entry, incoming: *const Incoming) {
+        self.stack.set(incoming as usize);
+        compiler_fence(SeqCst);
+        self.entry.set(Some(entry));
+        thread.set_current_call(entry.name);
+        // SAFETY: the caller vouches for it.
+        unsafe {
+            self.return_address.set((*incoming).return_address);
+            if !entry.signature.fields.is_empty() {
+                self.arguments.keep(incoming);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn close(&self, thread: &Thread) {
+        thread.set_current_call(0);
+        compiler_fence(SeqCst);
+        self.stack.set(0);
+    }
 }
 
 /// # Safety
 /// The program is about to make this call.
-#[inline(never)]
 unsafe fn prepare(call: &Call, frame: &Frame) {
     let fault = (call.entry.faults != 0).then(|| fault(call)).flatten();
     if let Some(code) = fault {
@@ -188,20 +226,49 @@ fn fault(call: &Call) -> Option<i32> {
 ///
 /// # Safety
 /// Only the trampoline calls it, with the frame from [`enter`] and what the call returned.
-pub unsafe extern "C" fn leave(frame: &'static Frame, mut result: u64) -> u64 {
+pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64) -> u64 {
     let end = ticks();
+    let Some(entry) = frame
+        .entry
+        .get()
+        .filter(|entry| entry.is_plain && result as i32 == 0)
+    else {
+        // SAFETY: the caller vouches for it.
+        return unsafe { leave_any(frame, result, end) };
+    };
+    let thread = x86_64::thread();
+    let header = entry.header(kind::CALL);
+    let Some(mut record) = thread.record_at_once(header) else {
+        // SAFETY: as above.
+        return unsafe { leave_any(frame, result, end) };
+    };
+    [end, frame.start.get(), 0]
+        .into_iter()
+        .for_each(|word| record.push(word));
+    for &(role, source) in entry.signature.fields {
+        // SAFETY: the call has succeeded.
+        record.push(entry.normalize(role, unsafe { frame.arguments.read(source) }));
+    }
+    drop(record);
+    frame.close(thread);
+    result
+}
+
+/// # Safety
+/// As for [`leave`].
+#[inline(never)]
+unsafe extern "C" fn leave_any(frame: &'static Frame, mut result: u64, end: u64) -> u64 {
     let Some((agent, entry)) = Agent::get().zip(frame.entry.get()) else {
         return result;
     };
-    let thread = x86_64::thread();
-    let arguments = &frame.arguments;
+    let (thread, arguments) = (x86_64::thread(), &frame.arguments);
     let call = Call {
         agent,
         thread,
         entry,
         arguments,
     };
-    let injected = frame.injected.get();
+    let injected = frame.injected.take();
     if injected != 0 {
         result = entry.library.failure(injected);
         if entry.library.vendor() == Vendor::Hip {
@@ -215,19 +282,15 @@ pub unsafe extern "C" fn leave(frame: &'static Frame, mut result: u64) -> u64 {
         } else {
             0
         };
-        if injected == 0 && entry.signature.effect != Effect::Other {
+        if injected == 0 {
             if let Some(error) = last_error(&call) {
                 (code, result) = (error, error as u64);
             }
             finish(&call, frame, code == 0);
         }
-        record(&call, frame, end, code);
+        record(&call, [end, frame.start.get()], code, injected != 0);
     }
-    if let Some(slot) = thread.slot(agent) {
-        slot.current_call.store(0, Relaxed);
-    }
-    compiler_fence(SeqCst);
-    frame.stack.set(0);
+    frame.close(thread);
     result
 }
 
@@ -243,7 +306,6 @@ fn last_error(call: &Call) -> Option<i32> {
 
 /// # Safety
 /// The driver has just returned from this call.
-#[inline(never)]
 unsafe fn finish(call: &Call, frame: &Frame, succeeded: bool) {
     // SAFETY: each step follows pointers only if the call succeeded.
     unsafe {
@@ -285,8 +347,7 @@ unsafe fn finish(call: &Call, frame: &Frame, succeeded: bool) {
 
 /// # Safety
 /// The call has just ended with `code`.
-#[inline(always)]
-unsafe fn record(call: &Call, frame: &Frame, end: u64, code: i32) {
+unsafe fn record(call: &Call, [end, start]: [u64; 2], code: i32, injected: bool) {
     const FILE_NOT_FOUND: i32 = 301;
     const NOT_FOUND: i32 = 500;
     let Call {
@@ -295,39 +356,34 @@ unsafe fn record(call: &Call, frame: &Frame, end: u64, code: i32) {
         arguments,
         ..
     } = *call;
-    let injected = frame.injected.get() != 0;
-    let fields = entry.signature.fields;
-    let error_name = if code == 0 || code == NOT_READY {
-        0
-    } else {
+    let has_failed = injected || calls::is_error(code);
+    let error_name = if has_failed {
         entry.library.error_name(agent, code)
+    } else {
+        0
     };
-    let header = Header {
-        kind: if injected { kind::INJECTED } else { kind::CALL },
-        words: 4 + fields.len() as u16,
-        signature: entry.signature_index,
-        name: entry.name,
+    let header = entry.header(if injected { kind::INJECTED } else { kind::CALL });
+    let Some(mut record) = call.thread.record(agent, header) else {
+        return;
     };
+    [end, start, outcome(code, error_name)]
+        .into_iter()
+        .for_each(|word| record.push(word));
     // A pointer is followed only if the answer shows that the driver followed it.
     let read_texts = matches!(code, 0 | FILE_NOT_FOUND | NOT_FOUND) && !injected;
-    call.thread.write(agent, header, |words| {
-        words.push(end);
-        words.push(frame.start.get());
-        words.push(record::outcome(code, error_name));
-        for &(role, source) in fields {
-            // SAFETY: as above.
-            words.push(unsafe {
-                match (role, source) {
-                    (Role::Kernel, _) => {
-                        kernels::name(call, arguments.direct(source), code == 0).into()
-                    }
-                    (_, Source::Text(_)) if read_texts => call
-                        .text(role)
-                        .map_or(UNKNOWN, |text| agent.intern(text.to_bytes()).into()),
-                    _ if code == 0 => entry.normalize(role, arguments.read(source)),
-                    _ => entry.normalize(role, arguments.direct(source)),
+    for &(role, source) in entry.signature.fields {
+        // SAFETY: as above.
+        record.push(unsafe {
+            match (role, source) {
+                (Role::Kernel, _) => {
+                    kernels::name(call, arguments.direct(source), code == 0).into()
                 }
-            });
-        }
-    });
+                (_, Source::Text(_)) if read_texts => call
+                    .text(role)
+                    .map_or(UNKNOWN, |text| agent.intern(text.to_bytes()).into()),
+                _ if code == 0 => entry.normalize(role, arguments.read(source)),
+                _ => entry.normalize(role, arguments.direct(source)),
+            }
+        });
+    }
 }

@@ -86,8 +86,8 @@ impl Library {
     #[inline]
     pub unsafe fn code(&self, result: u64) -> i32 {
         match self.vendor() {
-            // SAFETY: a plugin returns null or a failure.
             Vendor::Plugin => {
+                // SAFETY: a plugin returns null or a failure.
                 unsafe { (result as *const Failure).as_ref() }.map_or(0, |failure| failure.kind)
             }
             _ => result as i32,

@@ -3,7 +3,8 @@
 use super::Agent;
 use super::driver::Driver;
 use super::x86_64::{STUBS, stub, stub_index};
-use crate::calls::{self, Signature};
+use crate::calls::{self, Effect, Signature, Source};
+use crate::record::Header;
 use core::cell::UnsafeCell;
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
@@ -31,6 +32,11 @@ pub struct Library {
 
 impl Library {
     #[inline]
+    fn contains(&self, address: usize) -> bool {
+        (self.start.load(Relaxed)..self.end.load(Relaxed)).contains(&address)
+    }
+
+    #[inline]
     pub fn vendor(&self) -> Vendor {
         match self.vendor.load(Relaxed) {
             1 => Vendor::Cuda,
@@ -57,6 +63,20 @@ pub struct Entry {
     pub per_thread: bool,
     /// It returns a code.
     pub has_status: bool,
+    /// When it succeeds, there is nothing to do but record its fields, none of which is a name.
+    pub is_plain: bool,
+}
+
+impl Entry {
+    #[inline]
+    pub fn header(&self, kind: u8) -> Header {
+        Header {
+            kind,
+            words: 4 + self.signature.fields.len() as u16,
+            signature: self.signature_index,
+            name: self.name,
+        }
+    }
 }
 
 const VACANT: u8 = 0;
@@ -92,13 +112,16 @@ impl Entries {
         self.libraries.iter().take(self.library_count.load(Relaxed))
     }
 
-    /// Whether `address` is code of a library of the same vendor.
+    /// Whether `address` is code of any library.
     #[inline]
+    pub fn may_be_inside(&self, address: usize) -> bool {
+        self.libraries().any(|library| library.contains(address))
+    }
+
+    /// Whether `address` is code of a library of the same vendor.
     pub fn is_inside(&self, library: &Library, address: usize) -> bool {
-        self.libraries().any(|other| {
-            (other.start.load(Relaxed)..other.end.load(Relaxed)).contains(&address)
-                && other.vendor() == library.vendor()
-        })
+        self.libraries()
+            .any(|other| other.contains(address) && other.vendor() == library.vendor())
     }
 
     pub fn open_library(&self, vendor: Vendor, extent: Range<usize>) -> Option<&Library> {
@@ -198,15 +221,22 @@ impl Agent {
         let signature = calls::signature(index);
         let number = self.intern(name.as_bytes());
         let faults = self.session().settings.faults.iter().enumerate();
+        let faults = (faults
+            .filter(|(_, fault)| number != 0 && fault.call.load(Relaxed) == number))
+        .fold(0, |bits, (index, _)| bits | 1 << index);
+        let has_text = (signature.fields.iter()).any(|field| matches!(field.1, Source::Text(_)));
         Entry {
+            is_plain: faults == 0
+                && signature.effect == Effect::Other
+                && !has_text
+                && library.vendor() != Vendor::Plugin,
             target,
             library,
             signature,
             signature_index: index,
             name: number,
             symbol: core::ptr::null(),
-            faults: (faults.filter(|(_, fault)| number != 0 && fault.call.load(Relaxed) == number))
-                .fold(0, |bits, (index, _)| bits | 1 << index),
+            faults,
             per_thread: false,
             has_status: calls::has_status(name, signature.effect),
         }

@@ -44,13 +44,13 @@ fn send(call: &Call, piece: &[u8]) {
         signature: 0,
         name: call.entry.name,
     };
-    call.thread.write(call.agent, header, |words| {
-        words.push(ticks());
-        words.push(piece.len() as u64);
+    if let Some(mut record) = call.thread.record(call.agent, header) {
+        record.push(ticks());
+        record.push(piece.len() as u64);
         piece
             .chunks(8)
-            .for_each(|bytes| words.push(little_endian(bytes) as u64));
-    });
+            .for_each(|bytes| record.push(little_endian(bytes) as u64));
+    }
 }
 
 fn little_endian(bytes: &[u8]) -> usize {

@@ -96,15 +96,21 @@ impl Agent {
     /// The process's number, which differs from its parent's after a fork.
     #[inline]
     fn process_number(&self) -> u32 {
-        match self.process.number.load(Relaxed) {
-            number if number != 0 && self.wiped_on_fork.load(Relaxed) => number,
-            number => self.check_process(number),
-        }
+        self.known_process_number()
+            .unwrap_or_else(|| self.check_process())
+    }
+
+    /// The same, if it is known without asking the kernel.
+    #[inline]
+    fn known_process_number(&self) -> Option<u32> {
+        let number = self.process.number.load(Relaxed);
+        (number != 0 && self.wiped_on_fork.load(Relaxed)).then_some(number)
     }
 
     #[cold]
-    fn check_process(&self, number: u32) -> u32 {
+    fn check_process(&self) -> u32 {
         let (process, pid) = (&self.process, linux::pid());
+        let number = process.number.load(Relaxed);
         if process.pid.swap(pid, Relaxed) != pid && number != 0 {
             // SAFETY: the process's state is reserved memory, all atomic integers.
             unsafe { linux::wipe(&raw const *process as usize, size_of::<Process>()) };

@@ -1,6 +1,7 @@
 //! A thread's state, and the writing end of its ring.
 
 use super::call::Frame;
+use super::x86_64::prefetch_for_writing;
 use super::{Agent, linux};
 use crate::record::Header;
 use crate::session::{RING_WORDS, Session, Slot};
@@ -8,14 +9,18 @@ use core::cell::Cell;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicU64, compiler_fence};
 
-/// The launcher is woken each time that this many words have been written.
-const BELL_WORDS: u32 = RING_WORDS as u32 / 4;
+/// A thread looks how full its ring is only once in this many words.
+const STRIDE: u32 = RING_WORDS as u32 / 8;
+/// How far ahead of its writing a thread takes the ring's lines back from the reader's cache.
+const PREFETCH_WORDS: usize = 64;
 
 /// It is valid when zeroed.
 pub struct Thread {
     /// The process in which `slot` was taken, which a forked child no longer is.
     process: Cell<u32>,
     slot: Cell<Option<(&'static Slot, &'static [AtomicU64; RING_WORDS])>>,
+    /// Writing up to here needs no look at the reader.
+    limit: Cell<u32>,
     /// Set while a record is written, for a signal handler to see.
     writing: Cell<bool>,
     /// An injected error that `hipGetLastError` has yet to give.
@@ -25,13 +30,30 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// The thread's slot, which it takes on its first call in a process.
+    /// Takes a slot, if this is the thread's first call in its process.
     #[inline]
-    pub fn slot(&self, agent: &Agent) -> Option<&'static Slot> {
+    pub fn arrive(&self, agent: &Agent) {
         let process = agent.process_number();
         if self.process.get() != process {
             self.join(agent, process);
         }
+    }
+
+    /// Whether [`arrive`](Self::arrive) is certain to have nothing to do.
+    #[inline]
+    pub fn has_arrived(&self, agent: &Agent) -> bool {
+        agent.known_process_number() == Some(self.process.get())
+    }
+
+    #[inline]
+    pub fn set_current_call(&self, name: u32) {
+        if let Some(slot) = self.slot() {
+            slot.current_call.store(name, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn slot(&self) -> Option<&'static Slot> {
         self.slot.get().map(|(slot, _)| slot)
     }
 
@@ -65,34 +87,62 @@ impl Thread {
         slot.thread.store(agent.intern(name), Relaxed);
         slot.process.store(process, Release);
         session.slots_used.fetch_max(index as u32 + 1, Release);
+        self.limit.set(slot.written.load(Relaxed));
         self.slot.set(Some((slot, &session.rings[index])));
     }
 
-    /// Writes a record of `header.words` words, of which `body` gives all but the first.
-    ///
-    /// It waits while the ring is full, and gives up only if the launcher is gone.
+    /// Starts a record, if that takes no more than writing it.
     #[inline(always)]
-    pub fn write(&self, agent: &Agent, header: Header, body: impl FnOnce(&mut Words)) {
-        let session = agent.session();
-        self.slot(agent);
-        let Some((slot, ring)) = self.slot.get().filter(|_| !self.writing.replace(true)) else {
-            session.lost_calls.fetch_add(1, Relaxed);
-            return;
-        };
+    pub fn record_at_once(&self, header: Header) -> Option<Record<'_>> {
+        let (slot, ring) = self.slot.get().filter(|_| !self.writing.get())?;
+        self.writing.set(true);
         compiler_fence(SeqCst);
-        let start = slot.written.load(Relaxed);
-        let end = start.wrapping_add(header.words.into());
-        if fits(end, slot.read.load(Acquire)) || wait_for_room(session, slot, end) {
-            let mut words = Words { ring, next: start };
-            words.push(header.pack());
-            body(&mut words);
-            slot.written.store(end, Release);
-            if start / BELL_WORDS != end / BELL_WORDS {
+        let next = slot.written.load(Relaxed);
+        let mut record = Record {
+            thread: self,
+            slot,
+            ring,
+            next,
+        };
+        (self.limit.get().wrapping_sub(next) >= header.words.into()).then_some(())?;
+        record.push(header.pack());
+        Some(record)
+    }
+
+    /// Starts a record. It waits while the ring is full, and gives up if the launcher is gone.
+    #[inline]
+    pub fn record(&self, agent: &Agent, header: Header) -> Option<Record<'_>> {
+        self.record_at_once(header).or_else(|| {
+            let Some(slot) = self.slot().filter(|_| !self.writing.get()) else {
+                agent.session().lost_calls.fetch_add(1, Relaxed);
+                return None;
+            };
+            let end = slot.written.load(Relaxed).wrapping_add(header.words.into());
+            self.raise_limit(agent.session(), slot, end)
+                .then(|| self.record_at_once(header))?
+        })
+    }
+
+    /// Waits until there is room for `end` and a stride more; `false` if the launcher is gone.
+    ///
+    /// The launcher comes by itself while records flow. Waking it costs more than many calls do.
+    #[cold]
+    fn raise_limit(&self, session: &Session, slot: &Slot, end: u32) -> bool {
+        let limit = end.wrapping_add(STRIDE);
+        let needed = |read: u32| limit.wrapping_sub(read) as usize;
+        while session.is_read() {
+            let read = slot.read.load(Acquire);
+            if needed(read) > RING_WORDS / 2 {
                 ring_bell(session);
             }
+            if needed(read) <= RING_WORDS {
+                self.limit.set(limit);
+                return true;
+            }
+            slot.waiting.store(true, SeqCst);
+            linux::wait(&slot.read, read);
         }
-        compiler_fence(SeqCst);
-        self.writing.set(false);
+        false
     }
 
     /// Writes a record that is not a call.
@@ -103,20 +153,22 @@ impl Thread {
             signature: 0,
             name,
         };
-        self.write(agent, header, |words| {
-            words.push(crate::session::ticks());
-            body.iter().for_each(|word| words.push(*word));
-        });
+        if let Some(mut record) = self.record(agent, header) {
+            record.push(crate::session::ticks());
+            body.iter().for_each(|word| record.push(*word));
+        }
     }
 }
 
-/// The rest of a record that is being written.
-pub struct Words {
+/// A record that needs the rest of its header's words. The launcher sees it once it is dropped.
+pub struct Record<'a> {
+    thread: &'a Thread,
+    slot: &'static Slot,
     ring: &'static [AtomicU64; RING_WORDS],
     next: u32,
 }
 
-impl Words {
+impl Record<'_> {
     #[inline(always)]
     pub fn push(&mut self, word: u64) {
         self.ring[self.next as usize % RING_WORDS].store(word, Relaxed);
@@ -124,23 +176,14 @@ impl Words {
     }
 }
 
-#[inline]
-fn fits(end: u32, read: u32) -> bool {
-    end.wrapping_sub(read) as usize <= RING_WORDS
-}
-
-#[cold]
-fn wait_for_room(session: &Session, slot: &Slot, end: u32) -> bool {
-    while session.is_read() {
-        slot.waiting.store(true, SeqCst);
-        let read = slot.read.load(SeqCst);
-        if fits(end, read) {
-            return true;
-        }
-        ring_bell(session);
-        linux::wait(&slot.read, read);
+impl Drop for Record<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.slot.written.store(self.next, Release);
+        prefetch_for_writing(&self.ring[(self.next as usize + PREFETCH_WORDS) % RING_WORDS]);
+        compiler_fence(SeqCst);
+        self.thread.writing.set(false);
     }
-    false
 }
 
 #[cold]

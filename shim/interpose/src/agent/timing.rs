@@ -111,10 +111,7 @@ pub unsafe fn start(call: &Call) -> Option<Started> {
             events: [start.into_raw(), end.into_raw()],
             launched,
             name: call.entry.name,
-            thread: call
-                .thread
-                .slot(call.agent)
-                .map_or(0, |slot| slot.tid.load(Relaxed)),
+            thread: call.thread.slot().map_or(0, |slot| slot.tid.load(Relaxed)),
             offset: 0.0,
             next: None,
         });

@@ -171,6 +171,12 @@ pub fn thread() -> &'static Thread {
     }
 }
 
+#[inline(always)]
+pub fn prefetch_for_writing<T>(place: &T) {
+    // SAFETY: it is only a hint.
+    unsafe { asm!("prefetchw [{}]", in(reg) place, options(readonly, nostack, preserves_flags)) };
+}
+
 pub mod number {
     pub const OPEN: usize = 2;
     pub const CLOSE: usize = 3;

@@ -240,6 +240,11 @@ pub fn is_api(name: &str) -> bool {
     rest.any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
+/// Whether a code is an error. Far larger numbers are whatever else an unknown call returns.
+pub fn is_error(code: i32) -> bool {
+    (1..10_000).contains(&code) && code != NOT_READY
+}
+
 /// Whether a call returns a code. Those that compilers emit return handles, or nothing.
 pub fn has_status(name: &str, effect: Effect) -> bool {
     effect != Effect::NoStatus && !name.starts_with("__")

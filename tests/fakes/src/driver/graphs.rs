@@ -10,6 +10,11 @@ pub type Graph = Arc<[Work]>;
 const GLOBAL: i32 = 0;
 const RELAXED: i32 = 2;
 
+thread_local! {
+    /// Which captures the thread's own calls can spoil.
+    pub(super) static THREAD_MODE: std::cell::Cell<i32> = const { std::cell::Cell::new(GLOBAL) };
+}
+
 pub struct Capture {
     mode: i32,
     thread: libc::pid_t,
@@ -77,6 +82,9 @@ impl Call {
 
     /// For calls such as allocations, which only a relaxed capture lets through.
     pub(super) fn forbid_during_strict_capture(&mut self) -> Answer {
+        if THREAD_MODE.get() == RELAXED {
+            return Ok(());
+        }
         self.spoil_captures(|_, capture| {
             capture.mode == GLOBAL || capture.mode != RELAXED && capture.thread == this_thread()
         })

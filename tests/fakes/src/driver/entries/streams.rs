@@ -1,7 +1,7 @@
 //! Streams, events and graphs.
 
 use super::*;
-use crate::driver::graphs::Capture;
+use crate::driver::graphs::{Capture, THREAD_MODE};
 use crate::driver::queues::{Event, Stream};
 
 /// The least urgent priority, and the most.
@@ -69,6 +69,12 @@ entries! {
     cuStreamEndCapture, hipStreamEndCapture @ 4030 (stream: Handle, graph: Out<Handle>) => |call| {
         graph.set(0)?;
         graph.set(call.end_capture(stream)?)
+    };
+    cuThreadExchangeStreamCaptureMode @ 10010, hipThreadExchangeStreamCaptureMode @ 5020
+    (mode: Option<&std::cell::Cell<i32>>) => |_| {
+        let mode = mode.ok_or(code::INVALID_VALUE)?;
+        mode.set(THREAD_MODE.replace(mode.get()));
+        Ok(())
     };
     cuStreamIsCapturing, hipStreamIsCapturing @ 4030 (stream: Handle, status: Out<i32>) => |call| {
         status.set(call.stream(stream)?.1.capture.as_ref().map_or(0, Capture::status))

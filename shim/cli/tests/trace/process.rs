@@ -1,0 +1,215 @@
+//! The program lives and dies as it would have, and nothing that it finished is lost.
+
+use crate::*;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Stdio};
+
+/// Starts a command, and returns when it has printed a line.
+fn start(command: &mut Command) -> Child {
+    let piped = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap())
+        .read_line(&mut String::new())
+        .unwrap();
+    child
+}
+
+#[test]
+fn status_output_and_signal_state_are_the_programs() {
+    let line = "echo out; echo err >&2; grep -E 'SigBlk|SigIgn' /proc/self/status; ls /proc/self/fd; exit 42";
+    for setup in ["", "trap '' PIPE HUP;"] {
+        let around = |command: &Command| shell_around(&format!("{setup} exec \"$@\""), command);
+        let folder = TempDir::new().unwrap();
+        let mut traced = around(&tracer(folder.path(), &["--quiet"], &shell(line)));
+        let traced = traced.current_dir(&folder).output().unwrap();
+        assert_eq!(traced, around(&shell(line)).output().unwrap());
+        assert_eq!(traced.status.code(), Some(42));
+    }
+}
+
+#[test]
+fn calls_before_a_crash_are_reported() {
+    for signal in [9, 11] {
+        let fake = cuda();
+        let steps = [
+            ".times 100",
+            "cuMemAlloc_v2 &a 10",
+            &format!(".raise {signal}"),
+        ];
+        let mut command = shell_around("ulimit -c 0; exec \"$@\"", &cuda_script(&fake, &steps));
+        let traced = trace_unchanged(&["-o", "timeline.json"], &mut command);
+        assert_eq!(traced.status.signal(), Some(signal));
+        assert_eq!(traced.counts()["cuMemAlloc"], 100);
+        assert_eq!(traced.summary["leaked_bytes"], 1000);
+        assert_eq!(
+            traced
+                .timeline()
+                .iter()
+                .filter(|event| event["name"] == "cuMemAlloc")
+                .count(),
+            100
+        );
+    }
+}
+
+#[test]
+fn a_signal_reaches_the_program_and_the_call_that_hung_is_named() {
+    let folder = TempDir::new().unwrap();
+    let child = start(&mut tracer(
+        folder.path(),
+        &[],
+        &script(&*ODD_DRIVER, &["cuHang"]),
+    ));
+    assert!(
+        shell(&format!("kill -TERM {}", child.id()))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let traced = Traced::new(folder, child.wait_with_output().unwrap());
+    assert_eq!(traced.status.signal(), Some(15));
+    traced.assert_says("cuHang never returned");
+}
+
+#[test]
+fn the_log_is_live_and_the_program_survives_the_tracer() {
+    let folder = TempDir::new().unwrap();
+    let steps = ["cuInit 0", ".wait", ".times 200000", "cuOuter"];
+    let mut child = start(&mut tracer(
+        folder.path(),
+        &["--log"],
+        &script(&*ODD_DRIVER, &steps),
+    ));
+    let mut line = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap())
+        .read_line(&mut line)
+        .unwrap();
+    assert!(line.contains("cuInit(flags=0) = 0"), "{line}");
+    child.kill().unwrap();
+    child.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"1\n");
+}
+
+#[test]
+fn threads_and_children_are_all_seen() {
+    let steps = [
+        "cuInit 0",
+        ".fork",
+        ".threads 4 4",
+        ".times 30000",
+        "cuInit 0",
+    ];
+    let traced = trace(
+        &[],
+        &shell_around("\"$@\" & \"$@\"; wait", &script(&*ODD_DRIVER, &steps)),
+    );
+    assert_eq!(traced.counts()["cuInit"], 2 * (1 + 2 * 5 * 30000));
+    let threads = traced.summary["processes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| &row["threads"]);
+    assert_eq!(threads.collect::<Vec<_>>(), [5; 4]);
+}
+
+#[test]
+fn more_threads_than_slots_may_come_and_go() {
+    let traced = trace(
+        &[],
+        &script(&*ODD_DRIVER, &[".threads 4800 16", "cuInit 0"]),
+    );
+    assert_eq!(traced.counts()["cuInit"], 4801);
+}
+
+#[test]
+fn memory_does_not_grow_with_calls() {
+    let peak_kib = |calls: u64| {
+        let client = script(&*ODD_DRIVER, &[&format!(".times {calls}"), "cuInit 0"]);
+        let traced = trace(
+            &[],
+            &shell_around("\"$@\"; grep VmHWM /proc/$PPID/status", &client),
+        );
+        assert_eq!(traced.counts()["cuInit"], calls);
+        traced
+            .stdout
+            .split_whitespace()
+            .nth(2)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+    };
+    // Keeping the records would take 80 MB more.
+    assert!(peak_kib(2_000_000) < peak_kib(50_000) + 8192);
+}
+
+#[test]
+fn a_full_disk_stops_the_recording_and_not_the_program() {
+    let client = script(&*ODD_DRIVER, &[".times 50000", "cuInit 0"]);
+    let traced = trace(&["-o", "/dev/full", "--log-file", "/dev/full"], &client);
+    assert_eq!((traced.status.code(), &*traced.stdout), (Some(0), "0\n"));
+    assert_eq!(
+        traced.stderr.matches("No space left").count(),
+        2,
+        "{}",
+        traced.stderr
+    );
+    assert_eq!(traced.counts()["cuInit"], 50000);
+
+    let folder = TempDir::new().unwrap();
+    let tracer = tracer(folder.path(), &["-o", "timeline.json"], &client);
+    let output = shell_around("ulimit -f 1000; exec \"$@\"", &tracer)
+        .current_dir(&folder)
+        .output();
+    let traced = Traced::new(folder, output.unwrap());
+    assert!(traced.status.success());
+    traced.assert_says("stopped writing \"timeline.json\"");
+    assert!((100..50000).contains(&traced.timeline().len()));
+}
+
+#[test]
+fn tracing_needs_no_usable_folder_or_tool() {
+    let folder = TempDir::new().unwrap();
+    for cache in [Path::new("/dev/null/cache"), &folder.path().join("a:b")] {
+        let mut client = script(&*ODD_DRIVER, &["cuInit 0"]);
+        client
+            .env("GPUSHIM_CACHE_DIR", cache)
+            .env("TMPDIR", "/dev/null")
+            .env("PATH", "");
+        assert_eq!(trace(&[], &client).counts()["cuInit"], 1);
+    }
+}
+
+#[test]
+fn a_tracer_under_a_tracer_takes_over() {
+    let folder = TempDir::new().unwrap();
+    let inner = tracer(folder.path(), &[], &script(&*ODD_DRIVER, &["cuInit 0"]));
+    let outer = trace(&[], &inner);
+    outer.assert_says("1 calls in");
+    outer.assert_says("nothing was traced");
+}
+
+#[test]
+fn a_command_that_cannot_start_leaves_old_reports_alone() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("summary.json"), "7").unwrap();
+    let mut command = tracer(
+        folder.path(),
+        &["-o", "timeline.json"],
+        &Command::new("no-such-program"),
+    );
+    let traced = Traced::new(folder, command.output().unwrap());
+    traced.assert_says("cannot run \"no-such-program\"");
+    assert_eq!(
+        (traced.status.code(), &traced.summary),
+        (Some(1), &7.into())
+    );
+    assert!(!traced.folder.path().join("timeline.json").exists());
+
+    let traced = trace(&["-o", "missing/timeline.json"], &shell("echo started"));
+    traced.assert_says("cannot write \"missing/timeline.json\"");
+    assert_eq!((traced.status.code(), &*traced.stdout), (Some(1), ""));
+}
