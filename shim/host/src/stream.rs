@@ -1,7 +1,8 @@
 //! Queues of work.
 
+use crate::context::report;
 use crate::order::Timeline;
-use crate::{Device, Result};
+use crate::{Device, Result, process};
 use std::sync::Arc;
 
 /// A queue of work on a device, which runs in order and alongside the host.
@@ -62,15 +63,14 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.timeline.is_capturing() {
+        if self.timeline.is_capturing() || self.device.context().is_forked() {
             return;
         }
-        // A timeline that is gone counts as finished, so it goes only once that is true.
+        // A wait spoils no capture, and cannot be put off: a borrowed stream may be destroyed next.
         let timeline = self.timeline.clone();
-        (self.device.context()).dispose(move |_| {
-            timeline
-                .drain()
-                .inspect_err(|_| std::mem::forget(timeline.clone()))
+        process::outside_callback(move || {
+            // A timeline that is gone counts as finished, so it goes only once that is true.
+            report(timeline.drain().inspect_err(|_| std::mem::forget(timeline.clone())));
         });
     }
 }
