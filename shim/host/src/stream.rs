@@ -70,7 +70,11 @@ impl Drop for Stream {
         let timeline = self.timeline.clone();
         process::outside_callback(move || {
             // A timeline that is gone counts as finished, so it goes only once that is true.
-            report(timeline.drain().inspect_err(|_| std::mem::forget(timeline.clone())));
+            report(
+                timeline
+                    .drain()
+                    .inspect_err(|_| std::mem::forget(timeline.clone())),
+            );
         });
     }
 }

@@ -1,6 +1,5 @@
 //! Kernels, and what is known about them.
 
-use super::loaded::Loaded;
 use crate::error::if_supported;
 use crate::order::Resource;
 use crate::table::{Handle, call};
@@ -18,8 +17,6 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 /// argument does not compile.
 pub struct Kernel<Parameters = Untyped> {
     pub(crate) function: Arc<Function>,
-    /// Keeps the module findable by its hash.
-    loaded: Option<Arc<Loaded>>,
     parameters: PhantomData<fn(Parameters)>,
 }
 
@@ -135,10 +132,9 @@ impl Function {
 }
 
 impl Kernel {
-    pub(super) fn new(function: Arc<Function>, loaded: Option<Arc<Loaded>>) -> Self {
+    pub(super) fn new(function: Arc<Function>) -> Self {
         Self {
             function,
-            loaded,
             parameters: PhantomData,
         }
     }
@@ -146,7 +142,6 @@ impl Kernel {
     pub(super) fn retype<Parameters>(self) -> Kernel<Parameters> {
         Kernel {
             function: self.function,
-            loaded: self.loaded,
             parameters: PhantomData,
         }
     }
@@ -201,16 +196,15 @@ impl Device {
             Handle::create(|out| unsafe { call!(context, function_from_host(address, out)) })?;
         let module = Arc::new(Resource::with_cleanup(self, Space::DEVICE, |_| Ok(())));
         let unlisted = gpushim_bundle::Kernel::new(format!("kernel at {address:p}"));
-        Ok(Kernel::new(
-            Arc::new(Function::new(module, handle, &unlisted)?),
-            None,
-        ))
+        Ok(Kernel::new(Arc::new(Function::new(
+            module, handle, &unlisted,
+        )?)))
     }
 }
 
 impl<Parameters> Clone for Kernel<Parameters> {
     fn clone(&self) -> Self {
-        Kernel::new(self.function.clone(), self.loaded.clone()).retype()
+        Kernel::new(self.function.clone()).retype()
     }
 }
 

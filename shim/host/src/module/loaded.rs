@@ -13,8 +13,8 @@ use std::sync::{Arc, Weak};
 /// The default would ask the system for its number of cores, which slows the start.
 const SHARDS: usize = 4;
 
-/// A device's loaded images.
-pub(crate) struct Modules(DashMap<blake3::Hash, Weak<Loaded>>);
+/// A device's loaded images. One is found while any kernel, variable or graph keeps it loaded.
+pub(crate) struct Modules(DashMap<blake3::Hash, (Weak<Resource>, Handle)>);
 
 impl Modules {
     pub fn new() -> Self {
@@ -25,7 +25,6 @@ impl Modules {
 pub(crate) struct Loaded {
     pub resource: Arc<Resource>,
     pub handle: Handle,
-    hash: blake3::Hash,
     functions: DashMap<String, Arc<Function>>,
 }
 
@@ -74,25 +73,38 @@ impl Loaded {
         device.context().check_callable()?;
         device.context().health()?;
         let (modules, hash) = (&device.0.modules.0, code.hash());
-        if let Some(loaded) = modules.get(&hash).and_then(|known| known.upgrade()) {
+        if let Some(loaded) = modules.get(&hash).and_then(|known| Self::share(&known)) {
             return Ok(loaded);
         }
         // Loading may compile for seconds, so it holds no lock, and another thread may win.
         // SAFETY: passed on from the caller.
-        let ours = device.retry_with_memory(|| unsafe { Self::load(device, code, hash) })?;
+        let ours = device.retry_with_memory(|| unsafe { Self::load(device, code) })?;
         if facts::may_be_in(contents) {
             facts::fill(&ours)?;
         }
-        let mut slot = modules.entry(hash).or_default();
-        let winner = slot.upgrade().unwrap_or_else(|| ours.clone());
-        *slot = Arc::downgrade(&winner);
+        modules.retain(|_, (resource, _)| resource.strong_count() > 0);
+        let mut slot = modules.entry(hash).or_insert((Weak::new(), ours.handle));
+        let winner = Self::share(&slot).unwrap_or_else(|| ours.clone());
+        *slot = (Arc::downgrade(&winner.resource), winner.handle);
         drop(slot);
         Ok(winner)
     }
 
+    fn new(resource: Arc<Resource>, handle: Handle) -> Arc<Self> {
+        Arc::new(Self {
+            resource,
+            handle,
+            functions: DashMap::with_shard_amount(SHARDS),
+        })
+    }
+
+    fn share((resource, handle): &(Weak<Resource>, Handle)) -> Option<Arc<Self>> {
+        Some(Self::new(resource.upgrade()?, *handle))
+    }
+
     /// # Safety
     /// As for `get`.
-    unsafe fn load(device: &Device, code: Code<'_>, hash: blake3::Hash) -> Result<Arc<Self>> {
+    unsafe fn load(device: &Device, code: Code<'_>) -> Result<Arc<Self>> {
         let copies: Vec<_> = code.parts().iter().map(|part| aligned(part)).collect();
         let inputs: Vec<_> = std::iter::zip(&copies, code.parts())
             .map(|(copy, part)| abi::LinkInput {
@@ -117,12 +129,7 @@ impl Loaded {
             unsafe { call!(context, module_unload(handle.raw())) }
         });
         resource.reading = Access::Write;
-        Ok(Arc::new(Self {
-            resource: Arc::new(resource),
-            handle,
-            hash,
-            functions: DashMap::with_shard_amount(SHARDS),
-        }))
+        Ok(Self::new(Arc::new(resource), handle))
     }
 
     pub(super) fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
@@ -173,14 +180,5 @@ impl Loaded {
         // SAFETY: the context is current, and the vector outlives the call.
         unsafe { call!(context, module_kernels(self.handle.raw(), collect, data)) }?;
         Ok(symbols)
-    }
-}
-
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        let device = &self.resource.device;
-        if !device.context().is_forked() {
-            (device.0.modules.0).remove_if(&self.hash, |_, known| known.strong_count() == 0);
-        }
     }
 }

@@ -66,7 +66,7 @@ impl Module {
             Some(Err(error)) => Err(error.into()),
             None => self.loaded.function(&gpushim_bundle::Kernel::new(name)),
         };
-        Ok(Kernel::new(function?, Some(self.loaded.clone())))
+        function.map(Kernel::new)
     }
 
     /// Finds a kernel by the symbol that the build generated, so that launches are type-checked.
@@ -114,7 +114,7 @@ fn c_name(name: &str) -> Result<CString> {
 /// Two modules are equal if they share their loaded code and variables.
 impl PartialEq for Module {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.loaded, &other.loaded)
+        Arc::ptr_eq(&self.loaded.resource, &other.loaded.resource)
     }
 }
 
