@@ -95,6 +95,7 @@ pub static TABLE: Plugin = table! {
     fn context_enable_peer(_peer: Handle) {}
 
     fn memory_info(free: *mut u64, total: *mut u64) {
+        borrow::<Arc<Context>>(CURRENT.get()).health()?;
         *free = os::available_memory()
             .map_err(|error| Error::new(Kind::SYSTEM, format!("free memory is unknown: {error}")))?;
         *total = os::total_memory();

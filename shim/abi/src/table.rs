@@ -50,7 +50,8 @@ pub struct Plugin {
     pub context_set: Option<unsafe extern "C" fn(context: Context) -> Status>,
     /// Lets kernels of the current context use `peer`'s memory. Succeeds if they already can.
     pub context_enable_peer: Option<unsafe extern "C" fn(peer: Context) -> Status>,
-    /// Bytes of device memory that are free, and in all.
+    /// Bytes of device memory that are free, and in all. It fails once the context is ruined,
+    /// which is how the host hears of a fault that nobody waits for.
     pub memory_info: Option<unsafe extern "C" fn(free: *mut u64, total: *mut u64) -> Status>,
     /// Allocates `bytes`, never 0, aligned to 256. Device memory may hold anything, but reading
     /// it must be defined behaviour.

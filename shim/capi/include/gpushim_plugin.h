@@ -278,7 +278,8 @@ typedef struct GpushimPlugin {
   GpushimStatus (*context_set)(GpushimContext context);
   // Lets kernels of the current context use `peer`'s memory. Succeeds if they already can.
   GpushimStatus (*context_enable_peer)(GpushimContext peer);
-  // Bytes of device memory that are free, and in all.
+  // Bytes of device memory that are free, and in all. It fails once the context is ruined,
+  // which is how the host hears of a fault that nobody waits for.
   GpushimStatus (*memory_info)(uint64_t *free, uint64_t *total);
   // Allocates `bytes`, never 0, aligned to 256. Device memory may hold anything, but reading
   // it must be defined behaviour.
