@@ -122,7 +122,7 @@ impl Stream {
                 .iter()
                 .all(|s| s.resource.space != Space::PINNED);
             let direct = target.backend() == source.backend() && on_devices;
-            if !direct || context.entries().memory_copy_peer.is_none() {
+            if !direct {
                 return self.carry(to, from);
             }
         }
@@ -136,9 +136,9 @@ impl Stream {
         } = transfer;
         let [into, out_of] = [target, source].map(|device| device.context().handle.raw());
         let uses = [to.writing(), from.reading()].into_iter();
-        let (to, from) = (transfer.to, transfer.from);
         // SAFETY: the context is current, and the ranges are of this back end, apart, and kept.
-        self.timeline.submit(uses, |stream| unsafe {
+        let queued = self.timeline.submit(uses, |stream| unsafe {
+            let (to, from) = (transfer.to, transfer.from);
             match (bytes, local) {
                 (0, _) => Ok(()),
                 (_, true) => call!(
@@ -150,7 +150,11 @@ impl Stream {
                     memory_copy_peer(stream.raw(), to, into, from, out_of, bytes)
                 ),
             }
-        })
+        });
+        match queued {
+            Err(error) if !local && error.kind() == ErrorKind::Unsupported => self.carry(to, from),
+            queued => queued,
+        }
     }
 
     fn carry(&self, mut to: SliceMut<'_, u8>, from: Slice<'_, u8>) -> Result<()> {
