@@ -37,7 +37,9 @@ pub fn runtime_error(code: i32) -> Option<Error> {
 
 static PLUGIN: Plugin = Plugin {
     device_close: entry!(Cuda, |driver, ordinal: u32, _: Context| {
-        driver.call(&driver.own.context_release, (driver.device(ordinal)?,))?;
+        // The context would leak if this failed, so it gets a second try.
+        let device = driver.device(ordinal).or_else(|_| driver.device(ordinal))?;
+        driver.call(&driver.own.context_release, (device,))?;
     }),
     module_link: entry!(Cuda, |driver,
                                inputs: *const LinkInput,
