@@ -32,6 +32,8 @@ pub struct Target {
 pub struct Runner {
     target: Target,
     environment: Vec<(OsString, OsString)>,
+    /// A program and its arguments, to start workers under.
+    launcher: Vec<OsString>,
     timeout: Duration,
     idle: Mutex<Option<Worker>>,
 }
@@ -43,6 +45,7 @@ impl Runner {
         Self {
             target,
             environment: Vec::new(),
+            launcher: Vec::new(),
             timeout,
             idle: Mutex::default(),
         }
@@ -53,6 +56,23 @@ impl Runner {
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.environment.push((name.into(), value.into()));
         self
+    }
+
+    /// Starts the workers under a tool, such as valgrind.
+    #[must_use]
+    pub fn under(mut self, launcher: &[&str]) -> Self {
+        self.launcher = launcher.iter().map(Into::into).collect();
+        self
+    }
+
+    /// Runs all of `cases` that it can, and then checks how the worker exits.
+    pub fn run_to_exit(&self, cases: &[Case]) -> Result<(), Failed> {
+        for &case in cases {
+            let named = |why: Failed| format!("{}: {}", case.name(), why.message().unwrap_or(""));
+            self.run(case, Mode::Once).map_err(named)?;
+        }
+        let mut worker = self.idle.lock().take().ok_or("no case shared a worker")?;
+        (worker.finish()).or_else(|why| Err(format!("{}{why}", worker.output()?).into()))
     }
 
     /// A test that runs `case`, named after it with `prefix` in front.
@@ -110,7 +130,9 @@ impl Worker {
         ours.set_read_timeout(Some(runner.timeout))?;
         let output = tempfile::Builder::new().append(true).tempfile()?;
         let sink = || File::try_clone(output.as_file());
-        let process = Command::new(std::env::current_exe()?)
+        let words = [&runner.launcher[..], &[std::env::current_exe()?.into()]].concat();
+        let process = Command::new(&words[0])
+            .args(&words[1..])
             .args([worker::FLAG, &serde_json::to_string(&runner.target)?])
             .envs(runner.environment.iter().cloned())
             .stdin(OwnedFd::from(theirs))

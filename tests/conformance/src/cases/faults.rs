@@ -4,6 +4,7 @@ use crate::{Case, Outcome, Rig, block_on, expect_error};
 use gpushim::{ErrorKind, Grid, Stream};
 use gpushim_fakes::Fault;
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 pub const CASES: &[Case] = crate::cases![
     a_trap_ruins_the_device_and_its_cause_is_kept => faulting,
@@ -56,8 +57,9 @@ fn health_finds_a_trap_that_nobody_waited_for(rig: &Rig) -> Outcome {
     let _trap = queue_trap(rig, &stream)?;
     // A fake runs the kernel only when something depends on it. The trap may get in first.
     _ = stream.callback(drop);
-    while rig.device.health().is_ok() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
+    let deadline = Instant::now() + Duration::from_secs(10);
+    while rig.device.health().is_ok() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
     }
     expect_error(rig.device.health(), ErrorKind::KernelFault).map(drop)
 }

@@ -1,7 +1,7 @@
 //! Streams, events, callbacks and futures.
 
 use crate::{Case, Gate, Outcome, Rig, block_on, expect_error};
-use gpushim::{Device, ErrorKind, Priority};
+use gpushim::{Device, ErrorKind, Priority, Stream};
 use std::sync::mpsc;
 use std::task::{Context, Waker};
 use std::time::Duration;
@@ -163,12 +163,17 @@ fn a_callback_that_panics_ends_alone(rig: &Rig) -> Outcome {
     Ok(())
 }
 
+/// A gate, except in a sweep: if `Event::finished` fails half way, it waits for the event.
+fn hold(rig: &Rig, stream: &Stream) -> gpushim::Result<Option<Gate>> {
+    (!rig.sweeping).then(|| Gate::close(stream)).transpose()
+}
+
 fn futures(rig: &Rig) -> Outcome {
     let stream = rig.device.stream()?;
-    let gate = Gate::close(&stream)?;
+    let gate = hold(rig, &stream)?;
     let event = stream.record()?;
     let mut futures = [stream.finished(), event.finished()];
-    for future in &mut futures {
+    for future in futures.iter_mut().filter(|_| gate.is_some()) {
         // A later poll brings another waker, which is the one to wake.
         let polled = std::pin::Pin::new(future).poll(&mut Context::from_waker(Waker::noop()));
         assert!(polled?.is_pending());
@@ -182,7 +187,7 @@ fn futures(rig: &Rig) -> Outcome {
 fn a_dropped_future_cancels_nothing(rig: &Rig) -> Outcome {
     let stream = rig.device.stream()?;
     let mut buffer = stream.zeros::<u32>(1)?;
-    let gate = Gate::close(&stream)?;
+    let gate = hold(rig, &stream)?;
     stream.fill(&mut buffer, 5)?;
     drop((stream.finished(), stream.record()?.finished(), gate));
     assert_eq!(stream.download(&buffer)?, [5]);

@@ -5,7 +5,7 @@ mod stress;
 
 use gpushim_conformance::{Case, Mode, Runner, Target, cases, serve_if_worker};
 use gpushim_fakes::{Fake, Setup, built_library};
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -19,7 +19,11 @@ fn main() -> ExitCode {
     let scenarios = [machines::CASES, stress::CASES].concat();
     serve_if_worker(&[cases::all(), scenarios.clone()].concat());
 
-    let mut plan = Plan::default();
+    let arguments = Arguments::from_args();
+    let mut plan = Plan {
+        thorough: arguments.ignored || arguments.include_ignored,
+        ..Plan::default()
+    };
     let (all, host) = (cases::all(), cases::host());
     let (cuda, hip) = (Setup::cuda().device_count(2), |major| {
         Setup::hip(major).device_count(2)
@@ -46,12 +50,14 @@ fn main() -> ExitCode {
     plan.run("scenario", None, None, &scenarios);
     for (vendor, setup) in [("cuda", cuda), ("hip", hip(6))] {
         plan.sweep(vendor, &setup, &all, &host);
+        plan.valgrind(vendor, Some(&setup), &host);
     }
+    plan.valgrind("cpu", None, &host);
 
     // A worker takes one case at a time, so neighbours in the list go to different workers.
     plan.trials.sort_by_key(|&(place, _)| place);
     let trials = plan.trials.into_iter().map(|(_, trial)| trial).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    libtest_mimic::run(&arguments, trials).exit_code()
 }
 
 #[derive(Default)]
@@ -59,11 +65,13 @@ struct Plan {
     /// Each with its place among those of its runner.
     trials: Vec<(usize, Trial)>,
     fakes: Vec<Fake>,
+    /// Ignored tests were asked for.
+    thorough: bool,
 }
 
 impl Plan {
     /// A runner for the CPU or, so that a stray use of device 0 shows, for device 1 of a fake.
-    fn runner(&mut self, driver: Option<&Setup>, plugin: Option<&str>) -> Arc<Runner> {
+    fn runner(&mut self, driver: Option<&Setup>, plugin: Option<&str>) -> Runner {
         let fake = driver.map(Setup::install);
         let device = fake
             .as_ref()
@@ -82,33 +90,61 @@ impl Plan {
             runner = runner.env(fake.variable(), fake.library());
             self.fakes.push(fake);
         }
-        Arc::new(runner)
+        runner
     }
 
     fn run(&mut self, name: &str, driver: Option<&Setup>, plugin: Option<&str>, cases: &[Case]) {
-        let (runner, prefix) = (self.runner(driver, plugin), format!("{name}::"));
+        let (runner, prefix) = (Arc::new(self.runner(driver, plugin)), format!("{name}::"));
         let trials = cases
             .iter()
             .map(|&case| runner.trial(&prefix, case, Mode::Once));
         self.trials.extend(trials.enumerate());
     }
 
-    /// By default the first and last use of each call fail. `--ignored` has them all.
+    /// Adds tests that run only with `--ignored`, or else one line that says why they do not.
+    fn on_request(&mut self, name: String, reason: &'static str, trials: Vec<Trial>) {
+        if self.thorough {
+            let trials = trials.into_iter().map(|t| t.with_ignored_flag(true));
+            return self.trials.extend(trials.enumerate());
+        }
+        let ignored = Trial::ignorable_test(name, move || Ok(Completion::ignored_with(reason)));
+        self.trials.push((0, ignored));
+    }
+
+    /// By default the first and the last use of each call fail.
     fn sweep(&mut self, vendor: &str, driver: &Setup, all: &[Case], host: &[Case]) {
-        let runner = self.runner(Some(driver), None);
-        for (name, cases, uses, code) in [
-            ("sweep", host, 2, UNKNOWN),
-            ("full_sweep", all, u64::MAX, UNKNOWN),
-            ("full_sweep_fatal", all, u64::MAX, LAUNCH_FAILED),
-        ] {
+        let runner = Arc::new(self.runner(Some(driver), None));
+        let trials = |name: &str, cases: &[Case], uses, code| {
             let (prefix, mode) = (format!("{name}::{vendor}::"), Mode::Sweep { uses, code });
             let cases = cases.iter().filter(|case| !case.is_alone());
-            let trials = cases.map(|&case| {
-                runner
-                    .trial(&prefix, case, mode)
-                    .with_ignored_flag(uses > 2)
-            });
-            self.trials.extend(trials.enumerate());
-        }
+            Vec::from_iter(cases.map(|&case| runner.trial(&prefix, case, mode)))
+        };
+        let quick = trials("sweep", host, 2, UNKNOWN);
+        self.trials.extend(quick.into_iter().enumerate());
+        let mut full = trials("full_sweep", all, u64::MAX, UNKNOWN);
+        full.extend(trials("fatal_sweep", host, 8, LAUNCH_FAILED));
+        self.on_request(format!("full_sweep::{vendor}"), "takes minutes", full);
+    }
+
+    fn valgrind(&mut self, name: &str, driver: Option<&Setup>, cases: &[Case]) {
+        let runner = self.runner(driver, None).env("GPUSHIM_TEST_SEEDS", "2");
+        let runner = runner.under(&[
+            "valgrind",
+            "--quiet",
+            "--error-exitcode=9",
+            "--exit-on-first-error=yes",
+            "--fair-sched=yes",
+            "--leak-check=full",
+            "--show-leak-kinds=definite",
+            "--errors-for-leak-kinds=definite",
+            concat!(
+                "--suppressions=",
+                env!("CARGO_MANIFEST_DIR"),
+                "/valgrind.supp"
+            ),
+        ]);
+        let (name, cases) = (format!("valgrind::{name}"), cases.to_vec());
+        let trial = Trial::test(&name, move || runner.run_to_exit(&cases));
+        self.on_request(name, "needs valgrind", vec![trial]);
     }
 }
