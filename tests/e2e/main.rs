@@ -6,6 +6,7 @@ mod building;
 mod inputs;
 mod manners;
 mod npy;
+mod old_bundles;
 mod outputs;
 mod probe;
 mod sandbox;

@@ -197,8 +197,8 @@ fn a_gpu_that_has_no_image_is_passed_over() {
 }
 
 #[test]
-#[ignore = "needs a build with NVRTC and hipRTC: .ci/vendor"]
-fn each_vendor_s_driver_is_given_an_image() {
+#[ignore = "needs a build that found NVRTC and hipRTC, as in .ci/run"]
+fn built_for_every_target_it_launches_on_each_vendor() {
     let bundle = sharpen::BUNDLE.bundle().unwrap();
     let targets: Vec<_> = bundle
         .images

@@ -19,6 +19,8 @@ pub struct Cargo {
     /// The target that `cpu` means: the processor that the program is built for.
     pub processor: String,
     pub strict: bool,
+    /// The program will have no dynamic loader.
+    pub is_static: bool,
 }
 
 impl Cargo {
@@ -28,7 +30,9 @@ impl Cargo {
         if system != "linux" {
             return Err(Error::UnsupportedSystem(system.display().to_string()));
         }
+        let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
         Ok(Self {
+            is_static: features.split(',').any(|feature| feature == "crt-static"),
             out_dir: given("OUT_DIR")?.into(),
             processor: format!("cpu:{}", given("CARGO_CFG_TARGET_ARCH")?.display()),
             strict: env::var_os(STRICT).is_some_and(|value| !value.is_empty() && value != "0"),

@@ -145,6 +145,11 @@ impl Build {
             return Err(Error::InvalidName(name.into()));
         }
         let cargo = Cargo::from_environment()?;
+        if cargo.is_static {
+            let warning = "a statically linked program can load neither a GPU driver nor a CPU \
+                           image; build for a `gnu` target, without `crt-static`";
+            cargo::say("warning", warning);
+        }
         cargo::watch_variables();
         cargo::watch(&self.file);
         let built = self.builder(&cargo)?.build(|step| {

@@ -215,6 +215,16 @@ fn a_cross_build_records_its_processor() {
 }
 
 #[test]
+fn a_static_program_is_warned() {
+    let package = Package::with_script(kernels().target("cpu"));
+    let said = package.assert_builds(&[("CARGO_CFG_TARGET_FEATURE", "crt-static,sse2")]);
+    assert!(
+        said.contains("cargo::warning=a statically linked"),
+        "{said}"
+    );
+}
+
+#[test]
 fn a_bundle_s_name_is_no_path() {
     let error = kernels().try_compile("../k").unwrap_err();
     assert!(matches!(error, gpushim_build::Error::InvalidName(_)));
