@@ -9,12 +9,10 @@ const SOURCE: &str = concat!(
 );
 
 /// The values are small whole numbers, so every sum is exact in any order.
-fn check_all(sandbox: &Sandbox, file: &str, device: &str) {
+fn check_all(sandbox: &Sandbox, file: &str) {
     let run = |line: &str| {
         let (kernel, rest) = line.split_once(' ').unwrap();
-        let words = [file, kernel, "--device", device]
-            .into_iter()
-            .chain(rest.split(' '));
+        let words = [file, kernel].into_iter().chain(rest.split(' '));
         sandbox.gpushim_with("run --json", words).json()
     };
     let values =
@@ -76,27 +74,11 @@ fn check_all(sandbox: &Sandbox, file: &str, device: &str) {
 #[test]
 fn from_source_and_then_from_a_bundle_with_no_compiler() {
     let sandbox = Sandbox::with_compiler();
-    check_all(&sandbox, SOURCE, "cpu");
+    check_all(&sandbox, SOURCE);
     sandbox
         .gpushim_with("build -o bench.gpushim --target cpu", [SOURCE])
         .succeeds();
     let bare = Sandbox::bare();
     bare.write("bench.gpushim", sandbox.read("bench.gpushim"));
-    check_all(&bare, "bench.gpushim", "auto");
-}
-
-#[test]
-#[ignore = "needs a GPU and its toolkit"]
-fn from_source_needs_gpu() {
-    let sandbox = [
-        "LD_LIBRARY_PATH",
-        "CUDA_HOME",
-        "GPUSHIM_CUDA_ROOT",
-        "GPUSHIM_ROCM_ROOT",
-    ]
-    .into_iter()
-    .fold(Sandbox::with_compiler(), |sandbox, name| {
-        sandbox.with(name, std::env::var_os(name).unwrap_or_default())
-    });
-    check_all(&sandbox.with("GPUSHIM_SYSROOT", "/"), SOURCE, "gpu");
+    check_all(&bare, "bench.gpushim");
 }

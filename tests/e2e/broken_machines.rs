@@ -226,6 +226,20 @@ fn add_one(sandbox: &Sandbox) -> Outcome {
 }
 
 #[test]
+fn the_cpu_stands_in_for_a_gpu_that_has_no_compiler() {
+    let sandbox =
+        Sandbox::with_compiler().with_paths("GPUSHIM_HIP_LIBRARY", &["lib/libamdhip64.so.7"]);
+    let _hip = Setup::hip(7).install_in(sandbox.path("lib"));
+    assert_mentions(
+        add_one(&sandbox).stderr,
+        &["not using hip:0", "hip-runtime-amd"],
+    );
+    sandbox
+        .gpushim("run k.cu greet --grid 1 --block 1 --device gpu i32:1")
+        .fails(1, &["hiprtc"]);
+}
+
+#[test]
 fn a_driver_that_dies_or_hangs_becomes_a_reason() {
     for (call, action, words) in [
         (Fault::LOAD, Action::Abort, "SIGABRT"),
@@ -241,7 +255,7 @@ fn a_driver_that_dies_or_hangs_becomes_a_reason() {
         assert_mentions(reason(&sandbox, "cuda"), &[words]);
         assert_mentions(sandbox.gpushim("info").stdout, &["usr/lib/libcuda.so.1"]);
         sandbox.gpushim("selftest").succeeds();
-        assert_mentions(add_one(&sandbox).stdout, &["cpu:0"]);
+        assert_mentions(add_one(&sandbox).stderr, &["not using cuda", words]);
         sandbox.gpushim("selftest --device gpu").fails(1, &[words]);
     }
 }

@@ -15,10 +15,10 @@ fn a_source_as_windows_saves_it_gives_the_same_result() {
     sandbox.write("amount.h", saved("#define AMOUNT \\\n 21\n"));
     sandbox.write(
         "w.cu",
-        saved("#include \"amount.h\"\n__global__ void k(int* x) { int größe = AMOUNT; *x = größe * FACTOR; }"),
+        saved("#include \"amount.h\"\n__global__ void größe(int* x) { *x = AMOUNT * FACTOR; }"),
     );
     sandbox
-        .gpushim("run w.cu k -D FACTOR=2 --grid 1 --block 1 out:x.npy:i32:1")
+        .gpushim("run w.cu größe -D FACTOR=2 --grid 1 --block 1 out:x.npy:i32:1")
         .succeeds();
     assert_eq!(sandbox.array::<i32>("x.npy"), [42]);
 

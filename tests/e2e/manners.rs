@@ -88,6 +88,22 @@ fn a_failure_with_json_is_one_value_too() {
 }
 
 #[test]
+fn what_a_kernel_prints_stays_out_of_the_json() {
+    let sandbox = Sandbox::with_compiler();
+    let line = "run k.cu greet --grid 1 --block 1 i32:-7";
+    assert!(
+        sandbox
+            .gpushim(line)
+            .succeeds()
+            .stdout
+            .starts_with("hello -7\n")
+    );
+    let outcome = sandbox.gpushim_with(line, ["--json"]);
+    assert_eq!(outcome.stderr, "hello -7\n");
+    assert_eq!(outcome.json()["device"], "cpu:0");
+}
+
+#[test]
 fn logs_go_to_standard_error_and_a_pipe_gets_no_colour() {
     let sandbox = Sandbox::bare().with("GPUSHIM_LOG", "debug");
     let outcome = sandbox.gpushim("selftest").succeeds();

@@ -14,6 +14,7 @@ extern "C" __global__ void twice(const float* in, float* out) { out[threadIdx.x]
 __global__ void add(float amount, float* x) { x[threadIdx.x] += amount; }
 __global__ void copy(const void* in, void* out, int n) { for (int i = 0; i < n; i++) ((char*)out)[i] = ((const char*)in)[i]; }
 __global__ void append(int* count, int* list) { assert(*count == 0); list[(*count)++] = 7; }
+__global__ void greet(int n) { printf("hello %d\n", n); }
 __global__ void refuse(float* x) { x[0] = 9; assert(x[1] < 0); }
 __global__ void stray(float* x, long long far) { x[0] = 9; x[far] = 9; }
 namespace ns { template <class T, int N> __global__ void fill(T* x) { x[threadIdx.x] = N; } }

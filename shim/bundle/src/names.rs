@@ -1,6 +1,7 @@
 //! C++ names: out of mangled symbols, and into one spelling so that they can be compared.
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// Substitutions let a short symbol stand for a text of any length.
@@ -69,9 +70,28 @@ fn demangle(symbol: &str) -> Option<String> {
     let mangled = symbol.split('.').next().filter(|s| s.starts_with("_Z"))?;
     let mut text = Bounded(String::new());
     let options = DemangleOptions::new().no_return_type();
-    let symbol = Symbol::new(mangled).ok()?;
+    // The demangler takes only ASCII, so each accented letter passes as a code of equal length.
+    let accents = BTreeSet::from_iter(mangled.chars().filter(|c| !c.is_ascii()));
+    let codes = Vec::from_iter(accents.into_iter().zip(('a'..='z').chain('A'..='Z')).map(
+        |(accent, letter)| {
+            (
+                accent.to_string(),
+                format!("${letter}{}", "_".repeat(accent.len_utf8() - 2)),
+            )
+        },
+    ));
+    let masked = codes
+        .iter()
+        .fold(mangled.to_owned(), |text, (accent, code)| {
+            text.replace(accent, code)
+        });
+    let symbol = Symbol::new(&masked).ok()?;
     symbol.structured_demangle(&mut text, &options).ok()?;
-    Some(text.0)
+    Some(
+        codes
+            .iter()
+            .fold(text.0, |text, (accent, code)| text.replace(code, accent)),
+    )
 }
 
 /// Where `wanted` stands outside all brackets.

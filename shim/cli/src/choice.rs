@@ -2,7 +2,31 @@
 
 use crate::terminal::Usage;
 use anyhow::Result;
-use gpushim::{Backend, Bundle, Choice, ErrorKind, Selection};
+use gpushim::{Backend, Bundle, Choice, ErrorKind, PassedOver, Selection};
+use gpushim_locate::{Machine, ObstacleKind, Vendor};
+
+/// The back ends that load a vendor's driver.
+pub const VENDORS: [(&str, Vendor); 2] = [("cuda", Vendor::Cuda), ("hip", Vendor::Hip)];
+
+pub fn vendor_of(backend: &str) -> Option<Vendor> {
+    VENDORS
+        .iter()
+        .find(|(name, _)| *name == backend)
+        .map(|&(_, vendor)| vendor)
+}
+
+/// Whether a GPU seems to be there and to go unused. That a machine has none is no news.
+pub fn is_news(other: &PassedOver) -> bool {
+    vendor_of(&other.name).is_none_or(|vendor| {
+        let machine = Machine::current();
+        let on_purpose = [ObstacleKind::NoHardware, ObstacleKind::Hidden];
+        machine.drivers(vendor).next().is_some()
+            && !machine
+                .obstacles(vendor, None)
+                .iter()
+                .any(|obstacle| on_purpose.contains(&obstacle.kind))
+    })
+}
 
 #[derive(clap::Args)]
 pub struct DeviceOption {

@@ -3,10 +3,10 @@
 mod argument;
 mod choice;
 mod commands;
-mod crash;
 mod element;
 mod npy;
 mod operands;
+mod os;
 mod output;
 mod program;
 mod terminal;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use std::fs::{File, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -80,6 +80,8 @@ impl Output {
             .permissions(Permissions::from_mode(0o666));
         let file = builder.tempfile_in(self.path.parent().unwrap_or(&self.path))?;
         if let Ok(old) = self.path.metadata() {
+            // Only root can keep another user as the owner.
+            _ = fchown(&file, Some(old.uid()), Some(old.gid()));
             file.as_file().set_permissions(old.permissions())?;
         }
         Ok(file)

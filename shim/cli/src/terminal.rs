@@ -31,20 +31,31 @@ pub struct Format {
 }
 
 impl Format {
-    /// Prints a subcommand's result.
-    pub fn print(self, result: &(impl Serialize + Display)) -> Result<()> {
-        let text = if self.json {
-            serde_json::to_string_pretty(result)?
-        } else {
-            result.to_string()
+    /// Runs a subcommand and prints its result. With `--json` a failure is one JSON value too.
+    pub fn answer<T: Serialize + Display>(self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.json {
+            let result = run()?;
+            print(format_args!("{}\n", result.to_string().trim_end()))?;
+            return Ok(result);
+        }
+        let output = crate::os::json_output()?;
+        let result = run();
+        let json = match &result {
+            Ok(result) => serde_json::to_string_pretty(result)?,
+            Err(error) => serde_json::json!({ "error": describe(error) }).to_string(),
         };
-        print(format_args!("{}\n", text.trim_end()))
+        write_to(output, json + "\n").and(result)
     }
 }
 
-/// Writes to standard output. A reader that has seen enough, as `head` does, is no failure.
+/// Writes to standard output.
 pub fn print(text: impl Display) -> Result<()> {
-    match write!(anstream::stdout(), "{text}") {
+    write_to(anstream::stdout(), text)
+}
+
+/// A reader that has seen enough, as `head` does, is no failure.
+fn write_to(mut output: impl Write, text: impl Display) -> Result<()> {
+    match write!(output, "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

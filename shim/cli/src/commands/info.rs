@@ -1,5 +1,6 @@
 //! `gpushim info`.
 
+use crate::choice::{VENDORS, vendor_of};
 use crate::terminal::{CAUTION, Format, GOOD, HEADING, bytes};
 use anyhow::Result;
 use gpushim::{BackendInfo, DeviceInfo, PassedOver, Selection};
@@ -108,8 +109,6 @@ struct Compiler {
     reason: Option<String>,
 }
 
-const VENDORS: [(&str, Vendor); 2] = [("cuda", Vendor::Cuda), ("hip", Vendor::Hip)];
-
 impl Info {
     pub fn run(&self) -> Result<Report> {
         let machine = Machine::current();
@@ -178,7 +177,7 @@ impl Backend {
             passed_over: info.passed_over.into_iter().map(other).collect(),
             name: info.name,
         };
-        if let Some(&(_, vendor)) = VENDORS.iter().find(|(name, _)| *name == backend.name) {
+        if let Some(vendor) = vendor_of(&backend.name) {
             backend.add_unmentioned(machine, vendor);
         }
         backend

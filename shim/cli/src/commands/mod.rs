@@ -10,7 +10,6 @@ mod selftest;
 mod trace;
 mod which;
 
-use crate::terminal::{self, Format};
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -30,31 +29,19 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Info(info) => answer(info.format, info.run()),
+            Self::Info(info) => info.format.answer(|| info.run()).map(succeed),
             Self::Selftest(selftest) => selftest.run(),
-            Self::Run(run) => answer(run.format, run.run()),
-            Self::Build(build) => answer(build.format, build.run()),
-            Self::Inspect(inspect) => answer(inspect.format, inspect.run()),
+            Self::Run(run) => run.format.answer(|| run.run()).map(succeed),
+            Self::Build(build) => build.format.answer(|| build.run()).map(succeed),
+            Self::Inspect(inspect) => inspect.format.answer(|| inspect.run()).map(succeed),
+            Self::Cache(cache) => cache.format.answer(|| cache.run()).map(succeed),
+            Self::Which(which) => which.format.answer(|| which.run()).map(succeed),
             Self::Trace(trace) => trace.run(),
-            Self::Cache(cache) => answer(cache.format, cache.run()),
-            Self::Which(which) => answer(which.format, which.run()),
             Self::Completions(completions) => completions.run(),
         }
     }
 }
 
-/// Prints a result. With `--json` a failure is one JSON value too.
-fn answer(
-    format: Format,
-    result: Result<impl serde::Serialize + std::fmt::Display>,
-) -> Result<ExitCode> {
-    match result {
-        Ok(result) => format.print(&result).map(|()| ExitCode::SUCCESS),
-        Err(error) => {
-            if format.json {
-                format.print(&serde_json::json!({ "error": terminal::describe(&error) }))?;
-            }
-            Err(error)
-        }
-    }
+fn succeed<T>(_: T) -> ExitCode {
+    ExitCode::SUCCESS
 }

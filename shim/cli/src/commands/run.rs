@@ -1,7 +1,7 @@
 //! `gpushim run`.
 
 use crate::argument::Argument;
-use crate::choice::DeviceOption;
+use crate::choice::{self, DeviceOption};
 use crate::operands::Operands;
 use crate::program::{Program, SourceOptions};
 use crate::terminal::{self, Format};
@@ -97,7 +97,7 @@ impl Run {
             Vec::new()
         };
         if !kernel.device().info().gpu {
-            crate::crash::blame_the_kernel(self.format.json);
+            crate::os::blame_faults_on_the_kernel();
         }
 
         let first = self.launch(&stream, &kernel, &operands.arguments())?;
@@ -136,11 +136,10 @@ impl Run {
 
     fn choose(&self, bundle: Option<&Bundle>) -> Result<Device> {
         let choice = self.device.choose(bundle)?;
-        // A back end with no device is no news, but a GPU that is there and goes unused is.
         for other in choice
             .passed_over
             .iter()
-            .filter(|other| other.name.contains(':'))
+            .filter(|other| choice::is_news(other))
         {
             terminal::warn(format_args!("not using {}: {}", other.name, other.reason));
         }

@@ -55,9 +55,7 @@ const CHECKS: [(&str, Check); 3] = [
 
 impl Selftest {
     pub fn run(&self) -> Result<ExitCode> {
-        let report = self.test_all();
-        let passed = report.as_ref().is_ok_and(|report| report.passed);
-        super::answer(self.format, report)?;
+        let passed = self.format.answer(|| self.test_all())?.passed;
         ensure!(
             passed,
             "the self-test failed; put the output of `gpushim info` in a bug report"

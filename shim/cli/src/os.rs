@@ -1,6 +1,11 @@
-//! On the CPU, a kernel that strays outside its buffers faults in this very process.
+//! What depends on the operating system: a kernel shares this process's output and, on the CPU,
+//! its faults.
 
 use std::ffi::c_int;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const MESSAGE: &str = "\
@@ -8,7 +13,18 @@ error: the kernel crashed, as it does when it reaches outside a buffer or divide
 0; check the arrays' lengths, the scalars, --grid and --shared. No file was changed.\n";
 const JSON: &str = "{\"error\": \"the kernel crashed\"}\n";
 
-static WITH_JSON: AtomicBool = AtomicBool::new(false);
+static JSON_OUTPUT: OnceLock<File> = OnceLock::new();
+
+/// Takes standard output for JSON alone. What kernels and drivers print goes to standard error.
+pub fn json_output() -> io::Result<&'static File> {
+    if let Some(output) = JSON_OUTPUT.get() {
+        return Ok(output);
+    }
+    let output = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: both descriptors stay open, and nothing has been written to the first.
+    unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) };
+    Ok(JSON_OUTPUT.get_or_init(|| output.into()))
+}
 
 extern "C" fn report(_: c_int) {
     static REPORTED: AtomicBool = AtomicBool::new(false);
@@ -19,16 +35,15 @@ extern "C" fn report(_: c_int) {
             libc::pause();
         }
         libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
-        if WITH_JSON.load(Relaxed) {
-            libc::write(libc::STDOUT_FILENO, JSON.as_ptr().cast(), JSON.len());
+        if let Some(output) = JSON_OUTPUT.get() {
+            libc::write(output.as_raw_fd(), JSON.as_ptr().cast(), JSON.len());
         }
         libc::_exit(1)
     }
 }
 
 /// From now on, a fault ends the command as any other failure does: with a message and status 1.
-pub fn blame_the_kernel(json: bool) {
-    WITH_JSON.store(json, Relaxed);
+pub fn blame_faults_on_the_kernel() {
     // SAFETY: an all-zero action is valid, and the handler has the type that its flags ask for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
