@@ -5,12 +5,12 @@
 //! 2. [`portable`] compiles it again, with each kernel inlined into a thread loop or a fiber.
 //! 3. [`link`] adds the table and the runtime, and checks that the image starts anywhere.
 
+mod declarations;
 mod glibc;
 mod graph;
 mod link;
 mod portable;
 mod processor;
-mod scopes;
 mod survey;
 mod toolchain;
 mod unit;

@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, KERNEL_ALIGNMENT};
 use super::unit::Unit;
-use super::{scopes, unreadable};
+use super::{declarations, unreadable};
 use crate::Error;
 use object::{
     File, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, Symbol, SymbolKind,
@@ -89,7 +89,7 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
         preprocessed =
             String::from_utf8_lossy(&std::fs::read(unit.path(".gpushim/survey.ii"))?).into();
     }
-    let scopes = scopes::of_kernels(&preprocessed);
+    let declared = declarations::of_kernels(&preprocessed);
 
     let mut names: HashMap<SectionIndex, Vec<String>> = HashMap::new();
     for (number, &name) in instances.iter().enumerate() {
@@ -110,13 +110,14 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
     let mut kernels = Vec::new();
     for (function, section) in functions.iter().filter(|(_, section)| is_kernel(section)) {
         let names = names.remove(section).unwrap_or_default();
-        let scope = scopes.get(&*function.symbol).map_or("", String::as_str);
-        let spelling = match names.first() {
-            Some(name) => name.trim().trim_start_matches('&').to_owned(),
-            None if overloads[&*function.name] > 1 && is_mangled(&function.symbol) => {
-                format!("::{}", function.signature())
+        let spelling = match (names.first(), declared.get(&*function.symbol)) {
+            (Some(name), _) => name.trim().trim_start_matches('&').to_owned(),
+            (None, Some(spelling)) => spelling.clone(),
+            // A template's parameters can be expressions, which do not survive demangling.
+            _ if function.name.ends_with('>') && overloads[&*function.name] == 1 => {
+                format!("::{}", function.name)
             }
-            None => format!("::{scope}{}", function.name),
+            _ => format!("::{}", function.signature()),
         };
         let reached = graph.reach([*section]);
         let static_shared = reached.iter().filter_map(|s| graph.shared.get(s)).sum();

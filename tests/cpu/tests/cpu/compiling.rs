@@ -141,3 +141,45 @@ fn a_missing_compiler_names_the_cure() {
     let error = bare.compile(&"".into(), &"cpu:s390x".parse().unwrap());
     assert!(matches!(error, Err(Error::UnknownTarget(_))));
 }
+
+#[test]
+fn kernels_are_found_among_functions_of_the_same_name() {
+    let source = r#"template <class T> __device__ T reduce(T x) { return x; }
+        __device__ inline void scale(float) {}
+        typedef struct { int n; } Options;
+        enum Mode { slow, fast };
+        template <class T> struct Box { typedef T Type; };
+        __global__ void reduce(int (*rows)[4], Options, Mode, const Box<float2>, void (*)(int)) { **rows = reduce(1); }
+        __global__ void max(float* __restrict__ x, size_t) noexcept {}
+        extern "C" __global__ void scale(float x[],
+                                         Box<Box<int>>) {}
+        extern "C" __global__ void defaults(int n = 1) {}
+        namespace ns { struct Inner {}; extern "C" { __global__ void inside(Inner) {} } }
+        template <class T, bool flag, char letter, long offset, Mode mode>
+        __global__ void dependent(typename Box<T>::Type* x) { extern __shared__ T s[]; *x = s[offset + 2]; }
+        template __global__ void dependent<float, true, 'a', -2, fast>(float*);"#;
+    let kernels = compile(source).unwrap().contents.kernels;
+    let mut found: Vec<_> = (kernels.iter())
+        .map(|k| {
+            (
+                k.name.split('<').next().unwrap(),
+                k.parameters.as_ref().unwrap().len(),
+            )
+        })
+        .collect();
+    found.sort();
+    let expected = [
+        ("defaults", 1),
+        ("dependent", 1),
+        ("inside", 1),
+        ("max", 2),
+        ("reduce", 5),
+        ("scale", 2),
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_source_with_no_kernel_is_an_empty_image() {
+    assert_eq!(compile("").unwrap().contents.kernels, []);
+}

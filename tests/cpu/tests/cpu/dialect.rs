@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 fn check(variable: &str, root: &str, target: &str) {
     let vendor = std::env::var_os("GPUSHIM_TEST_VENDOR").expect("GPUSHIM_TEST_VENDOR is set");
-    let compiler = Compiler::on(machine().with_variable(variable, PathBuf::from(vendor).join(root)));
+    let compiler =
+        Compiler::on(machine().with_variable(variable, PathBuf::from(vendor).join(root)));
     let errors: Vec<_> = (gpushim_conformance::cases::dialect::sources().iter())
         .filter_map(|source| compiler.compile(source, &target.parse().unwrap()).err())
         .map(|error| error.to_string())

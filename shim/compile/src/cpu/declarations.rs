@@ -1,12 +1,12 @@
-//! Finds the namespaces of `extern "C"` kernels, which their symbols do not tell.
+//! Reads the declarations of `extern "C"` kernels, whose symbols tell no namespace and no types.
 
 use std::collections::HashMap;
 
 /// Part of what `__global__` expands to in the survey.
 const KERNEL_MARK: &str = "__used__";
 
-/// For each name that is called like a function in a kernel's declaration, the namespaces around
-/// it, as in `outer::inner::`. `text` has been through the preprocessor.
+/// How to spell each kernel so that C++ finds it and no overload: `::outer::name`, or
+/// `::name(int n)`. `text` has been through the preprocessor.
 pub fn of_kernels(text: &str) -> HashMap<&str, String> {
     let mut found = HashMap::new();
     // What each open brace adds to a name.
@@ -24,7 +24,14 @@ pub fn of_kernels(text: &str) -> HashMap<&str, String> {
             "}" => drop(scopes.pop()),
             "(" if is_kernel => {
                 let name = declaration.last().copied().unwrap_or_default();
-                found.entry(name).or_insert_with(|| scopes.concat());
+                let rest = &text[token.as_ptr().addr() - text.as_ptr().addr()..];
+                found
+                    .entry(name)
+                    .or_insert_with(|| match &*scopes.concat() {
+                        "" => format!("::{name}{}", parameter_list(rest).unwrap_or_default()),
+                        // Its parameters' types might not be visible from outside.
+                        scope => format!("::{scope}{name}"),
+                    });
             }
             KERNEL_MARK => is_kernel = true,
             _ => {}
@@ -36,6 +43,17 @@ pub fn of_kernels(text: &str) -> HashMap<&str, String> {
         }
     }
     found
+}
+
+/// The parentheses that `text` starts with, on one line, unless they hold a default argument.
+fn parameter_list(text: &str) -> Option<String> {
+    let mut depth = 0;
+    let end = text.find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0
+    })?;
+    let list = &text[..=end];
+    (!list.contains(['=', '#'])).then(|| list.replace(['\n', '\r'], " "))
 }
 
 fn is_word(c: char) -> bool {
@@ -92,9 +110,13 @@ mod tests {
               namespace { inline namespace c { extern "C" { __used__ void deep() { top(); } } } }
             }
             #pragma message("}")
-            extern "C" __used__ void top() {}
+            extern "C" __used__ void top(int (*f)(),
+int) {}
         "#;
         let scopes = super::of_kernels(text);
-        assert_eq!([&scopes["deep"], &scopes["top"]], ["a::b::c::", ""]);
+        assert_eq!(
+            [&scopes["deep"], &scopes["top"]],
+            ["::a::b::c::deep", "::top(int (*f)(), int)"]
+        );
     }
 }
