@@ -54,7 +54,11 @@ fn a_trap_ruins_the_device_and_its_cause_is_kept(rig: &Rig) -> Outcome {
 
 fn health_finds_a_trap_that_nobody_waited_for(rig: &Rig) -> Outcome {
     let stream = rig.device.stream()?;
-    let _trap = queue_trap(rig, &stream)?;
+    let _trap = match queue_trap(rig, &stream) {
+        // A plugin that runs kernels at once reports it at once.
+        Err(error) if error.kind() == ErrorKind::KernelFault => None,
+        queued => Some(queued?),
+    };
     // A fake runs the kernel only when something depends on it. The trap may get in first.
     _ = stream.callback(drop);
     let deadline = Instant::now() + Duration::from_secs(10);

@@ -1,0 +1,390 @@
+/* The contract between gpushim and its plugins. Generated from the crate gpushim-abi.
+ *
+ * A plugin library exports one function, gpushim_plugin(), which returns its table. The table and
+ * every struct that starts with `size` only ever grow at the end.
+ */
+
+#ifndef GPUSHIM_PLUGIN_H
+#define GPUSHIM_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The major version of the table. Additions leave it alone; a host refuses any other.
+#define GPUSHIM_ABI_VERSION 1
+
+// A flag: a forked child may open devices anew, though the plugin started in its parent.
+#define GPUSHIM_SURVIVES_FORK 1
+
+// A vendor-neutral class of failure. The host reads a number that it does not know as `OTHER`.
+typedef uint32_t GpushimKind;
+// Fits no other kind.
+#define GPUSHIM_KIND_OTHER 1
+// An argument is out of range or contradicts another.
+#define GPUSHIM_KIND_INVALID_ARGUMENT 2
+// Memory ran out.
+#define GPUSHIM_KIND_OUT_OF_MEMORY 3
+// No driver is installed, or it is a stub, too old, or at odds with its kernel module.
+#define GPUSHIM_KIND_NO_DRIVER 4
+// The driver works, but the device is absent, hidden or busy.
+#define GPUSHIM_KIND_NO_DEVICE 5
+// The plugin, driver or device cannot do this.
+#define GPUSHIM_KIND_UNSUPPORTED 6
+// The image is damaged, or is no image.
+#define GPUSHIM_KIND_INVALID_IMAGE 7
+// The image is sound, but was made for another chip or a newer driver.
+#define GPUSHIM_KIND_INCOMPATIBLE_IMAGE 8
+// Source did not compile or link.
+#define GPUSHIM_KIND_COMPILE 9
+// No kernel, variable, file or tool has that name.
+#define GPUSHIM_KIND_NOT_FOUND 10
+// The grid, block or shared memory is more than the kernel or device allows.
+#define GPUSHIM_KIND_INVALID_LAUNCH 11
+// A running kernel trapped, failed an assertion, deadlocked or timed out.
+#define GPUSHIM_KIND_KERNEL_FAULT 12
+// The hardware failed.
+#define GPUSHIM_KIND_DEVICE_LOST 13
+// The work has not finished yet.
+#define GPUSHIM_KIND_NOT_READY 14
+// A handle or context is not in a state that allows the call.
+#define GPUSHIM_KIND_INVALID_STATE 15
+// The call is not allowed during a graph capture, or the capture was spoiled.
+#define GPUSHIM_KIND_CAPTURE 16
+// The process may not use the device or file.
+#define GPUSHIM_KIND_PERMISSION_DENIED 17
+// The driver has shut down, because the process is exiting.
+#define GPUSHIM_KIND_SHUT_DOWN 18
+// An operating system call failed.
+#define GPUSHIM_KIND_SYSTEM 19
+// The plugin itself is faulty: it panicked, or broke this contract.
+#define GPUSHIM_KIND_PLUGIN 20
+
+// Why a call failed. Its strings are UTF-8, may be null, and live until `release`.
+typedef struct GpushimFailure {
+  // The size of this struct, as the plugin knows it.
+  size_t size;
+  // Called once, when the host has read the failure. Null for a static one.
+  void (*release)(const struct GpushimFailure *failure);
+  // The class of failure.
+  GpushimKind kind;
+  // The driver's own code; 0 where there is none.
+  int32_t native_code;
+  // The driver's name for that code.
+  const char *native_name;
+  // The driver call that failed.
+  const char *call;
+  // What went wrong, and what to do about it.
+  const char *message;
+  // The output of a compiler or linker.
+  const char *log;
+  // The context is ruined: no work that was queued on it will run any more.
+  bool fatal;
+} GpushimFailure;
+
+// What every entry returns: null on success.
+typedef const struct GpushimFailure *GpushimStatus;
+
+// A driver library that was considered and not used.
+typedef struct GpushimRejected {
+  // Where it is.
+  const char *path;
+  // Why it lost, and the cure if there is one.
+  const char *reason;
+} GpushimRejected;
+
+// What a plugin found when it started. The host zeroes it and sets `size`; the plugin fills what
+// it knows, also when the start fails. Strings are UTF-8 and live as long as the process.
+typedef struct GpushimDriverInfo {
+  // The size of this struct, as the host knows it.
+  size_t size;
+  // How many devices there are.
+  uint32_t device_count;
+  // The path of the driver library in use.
+  const char *library;
+  // The driver's version, dotted.
+  const char *driver_version;
+  // The runtime's version, dotted.
+  const char *runtime_version;
+  // The libraries that lost.
+  const struct GpushimRejected *rejected;
+  // How many entries `rejected` has.
+  size_t rejected_count;
+} GpushimDriverInfo;
+
+// The family of images that a device runs, which tells the host what to compile for it.
+typedef uint32_t GpushimIsa;
+// Only images in the plugin's own format.
+#define GPUSHIM_ISA_OWN 0
+// PTX, cubins and fatbins.
+#define GPUSHIM_ISA_NVIDIA 1
+// AMD code objects.
+#define GPUSHIM_ISA_AMD 2
+// gpushim's CPU images.
+#define GPUSHIM_ISA_CPU 3
+
+// A device's fixed attributes. The host zeroes it and sets `size`. Strings end in a zero byte.
+typedef struct GpushimDeviceInfo {
+  // The size of this struct, as the host knows it.
+  size_t size;
+  // The product name.
+  char name[256];
+  // The architecture: `sm_90`, `gfx942:sramecc+:xnack-`, `x86_64`.
+  char arch[64];
+  // The PCI address, as in `0000:06:00.0`; empty if there is none.
+  char pci_address[32];
+  // All zero if there is none.
+  uint8_t uuid[16];
+  // Bytes of device memory.
+  uint64_t total_memory;
+  // The images that it runs.
+  GpushimIsa isa;
+  // Multiprocessors, compute units or worker threads.
+  uint32_t multiprocessors;
+  // The hardware's lanes in a warp.
+  uint32_t warp_size;
+  // The most threads in a block.
+  uint32_t max_threads_per_block;
+  // The largest block in each dimension.
+  uint32_t max_block[3];
+  // The largest grid in each dimension, in blocks.
+  uint32_t max_grid[3];
+  // Bytes of shared memory that a block gets without `function_allow_shared`.
+  uint32_t default_shared_memory;
+  // The most bytes of shared memory that a block can get.
+  uint32_t max_shared_memory;
+  // It is a GPU, and not the host's processor.
+  bool gpu;
+  // It shares the host's memory.
+  bool integrated;
+  // It has managed memory.
+  bool managed_memory;
+  // The host may touch managed memory while kernels that do not use it are running.
+  bool concurrent_managed_access;
+} GpushimDeviceInfo;
+
+// An open device. Null means that none is current.
+typedef void *GpushimContext;
+
+// A kind of memory.
+typedef uint32_t GpushimSpace;
+// The device's own memory.
+#define GPUSHIM_SPACE_DEVICE 0
+// Page-locked host memory, at the same address for the host and all the plugin's devices.
+#define GPUSHIM_SPACE_PINNED 1
+// Memory that migrates between the host and the device, at the same address for both.
+#define GPUSHIM_SPACE_MANAGED 2
+
+// Where memory is, as kernels see it.
+typedef uint64_t GpushimAddress;
+
+// A queue of work; the driver's own handle, where there is a driver.
+typedef void *GpushimStream;
+
+// Which way a copy goes. Pinned memory counts as the host's, managed memory as the device's.
+typedef uint32_t GpushimDirection;
+// From the host to the device.
+#define GPUSHIM_DIRECTION_UPLOAD 0
+// From the device to the host.
+#define GPUSHIM_DIRECTION_DOWNLOAD 1
+// Within the device.
+#define GPUSHIM_DIRECTION_DEVICE 2
+// From the host to the host; at least one side is pinned.
+#define GPUSHIM_DIRECTION_HOST 3
+
+// A point in a stream.
+typedef void *GpushimEvent;
+
+// A host function that a stream runs. `ok` is false if earlier work failed.
+typedef void (*GpushimCallback)(void *data, bool ok);
+
+// A loaded image.
+typedef void *GpushimModule;
+
+// One input of `module_link`: PTX, a relocatable image or an archive of them.
+typedef struct GpushimLinkInput {
+  // Its bytes, aligned to 8 and followed by a zero byte.
+  const uint8_t *data;
+  // How many there are, without that zero.
+  size_t length;
+} GpushimLinkInput;
+
+// Receives one name, valid during the call.
+typedef void (*GpushimNameVisitor)(void *data, const char *name);
+
+// A kernel of a module, valid until the module is unloaded.
+typedef void *GpushimFunction;
+
+// A kernel's fixed attributes. The host zeroes it and sets `size`.
+typedef struct GpushimFunctionInfo {
+  // The size of this struct, as the host knows it.
+  size_t size;
+  // The most threads in a block of this kernel.
+  uint32_t max_threads_per_block;
+  // Bytes of `__shared__` variables of fixed size.
+  uint32_t static_shared_memory;
+  // Registers a thread; 0 if unknown.
+  uint32_t registers;
+} GpushimFunctionInfo;
+
+// One launch. It and all that it points to are valid only during the call.
+typedef struct GpushimLaunch {
+  // Blocks in each dimension; none is 0.
+  uint32_t grid[3];
+  // Threads of a block in each dimension; none is 0.
+  uint32_t block[3];
+  // Bytes of dynamic shared memory.
+  uint32_t shared_memory;
+  // How many arguments there are.
+  uint32_t argument_count;
+  // A pointer to each argument's bytes, which need not be aligned.
+  const void *const *arguments;
+  // Each argument's size.
+  const size_t *argument_sizes;
+} GpushimLaunch;
+
+// Captured work, ready to be launched.
+typedef void *GpushimGraph;
+
+// A plugin's entries.
+//
+// One that is null, or lies past `size`, answers `UNSUPPORTED`. Any thread may call any entry at
+// any time, with handles that are alive. Results are written only on success. In Rust, fill the
+// table with `..Plugin::new(name)`, so that it still compiles when entries are added.
+typedef struct GpushimPlugin {
+  // The size of this struct, as the plugin knows it.
+  size_t size;
+  // [`ABI_VERSION`].
+  uint32_t version;
+  // A sum of flags, such as [`SURVIVES_FORK`].
+  uint32_t flags;
+  // The back end's name in selectors: lower-case letters, digits, `-` and `_`.
+  const char *name;
+  // Loads and starts the driver. Called once, before any other entry and with no context
+  // current. Required.
+  GpushimStatus (*start)(struct GpushimDriverInfo *info);
+  // Describes device `ordinal` without opening it. Required.
+  GpushimStatus (*device_info)(uint32_t ordinal, struct GpushimDeviceInfo *info);
+  // Opens device `ordinal` and leaves the current context as it was. Required.
+  GpushimStatus (*device_open)(uint32_t ordinal, GpushimContext *context);
+  // Undoes one `device_open`, after all that was made through it has been destroyed.
+  GpushimStatus (*device_close)(uint32_t ordinal, GpushimContext context);
+  // Whether device `ordinal` can map the memory of device `peer`.
+  GpushimStatus (*device_can_reach)(uint32_t ordinal, uint32_t peer, bool *can);
+  // The calling thread's current context, whoever set it. A plugin that has no use for one
+  // leaves this and `context_set` out. Every entry below runs with its context current.
+  GpushimStatus (*context_current)(GpushimContext *context);
+  // Makes `context` current. It came from `device_open` or `context_current`.
+  GpushimStatus (*context_set)(GpushimContext context);
+  // Lets kernels of the current context use `peer`'s memory. Succeeds if they already can.
+  GpushimStatus (*context_enable_peer)(GpushimContext peer);
+  // Bytes of device memory that are free, and in all.
+  GpushimStatus (*memory_info)(uint64_t *free, uint64_t *total);
+  // Allocates `bytes`, never 0, aligned to 256. Device memory may hold anything, but reading
+  // it must be defined behaviour.
+  GpushimStatus (*memory_allocate)(GpushimSpace space, size_t bytes, GpushimAddress *address);
+  // Frees an allocation that no queued work uses.
+  GpushimStatus (*memory_free)(GpushimSpace space, GpushimAddress address);
+  // Queues a copy of `bytes`, never 0, between ranges that do not overlap. Host memory need
+  // not be pinned, and stays valid until the copy has run.
+  GpushimStatus (*memory_copy)(GpushimStream stream,
+                               GpushimDirection direction,
+                               GpushimAddress to,
+                               GpushimAddress from,
+                               size_t bytes);
+  // Queues a copy between two of the plugin's devices. Without it the host carries the bytes.
+  GpushimStatus (*memory_copy_peer)(GpushimStream stream,
+                                    GpushimAddress to,
+                                    GpushimContext to_context,
+                                    GpushimAddress from,
+                                    GpushimContext from_context,
+                                    size_t bytes);
+  // Queues `count` writes of the low `width` bytes of `pattern`. `width` is 1, 2 or 4, and
+  // `to` is aligned to it.
+  GpushimStatus (*memory_fill)(GpushimStream stream,
+                               GpushimAddress to,
+                               uint32_t pattern,
+                               uint32_t width,
+                               size_t count);
+  // Makes a stream that waits for no other. `priority` is 0 for normal, above 0 for the
+  // device's most urgent and below 0 for its least.
+  GpushimStatus (*stream_create)(int32_t priority, GpushimStream *stream);
+  // Destroys an idle stream.
+  GpushimStatus (*stream_destroy)(GpushimStream stream);
+  // Waits for all that is queued. Even when it fails fatally, that work no longer runs.
+  GpushimStatus (*stream_synchronize)(GpushimStream stream);
+  // Whether all that is queued has finished.
+  GpushimStatus (*stream_query)(GpushimStream stream, bool *done);
+  // Makes later work wait for the event's latest record, as of this call. The event may
+  // belong to another of the plugin's devices.
+  GpushimStatus (*stream_wait_event)(GpushimStream stream, GpushimEvent event);
+  // Queues a host function, which later work waits for. If this succeeds, `callback` runs
+  // exactly once, even after a fault; otherwise never. It calls no entry.
+  GpushimStatus (*stream_callback)(GpushimStream stream, GpushimCallback callback, void *data);
+  // Makes an event, which `event_elapsed` accepts if `timed`.
+  GpushimStatus (*event_create)(bool timed, GpushimEvent *event);
+  // Destroys an event. Records and waits that are still queued are unaffected.
+  GpushimStatus (*event_destroy)(GpushimEvent event);
+  // Points the event at the present end of a stream of the same context.
+  GpushimStatus (*event_record)(GpushimEvent event, GpushimStream stream);
+  // Waits for the event's latest record.
+  GpushimStatus (*event_synchronize)(GpushimEvent event);
+  // Whether the event's latest record has been reached.
+  GpushimStatus (*event_query)(GpushimEvent event, bool *done);
+  // The time between two timed events that have been reached.
+  GpushimStatus (*event_elapsed)(GpushimEvent start, GpushimEvent end, float *milliseconds);
+  // Loads an image. Its bytes are aligned to 8, followed by a zero byte that `length` does
+  // not count, and valid until the module is unloaded.
+  GpushimStatus (*module_load)(const uint8_t *image, size_t length, GpushimModule *module);
+  // Links `count` inputs, which stay valid until it is unloaded, into a module.
+  GpushimStatus (*module_link)(const struct GpushimLinkInput *inputs,
+                               size_t count,
+                               GpushimModule *module);
+  // Unloads a module that no queued work or graph uses.
+  GpushimStatus (*module_unload)(GpushimModule module);
+  // Calls `visit` with the symbol of each kernel.
+  GpushimStatus (*module_kernels)(GpushimModule module, GpushimNameVisitor visit, void *data);
+  // Finds a kernel by its symbol; `NOT_FOUND` if there is none.
+  GpushimStatus (*module_function)(GpushimModule module,
+                                   const char *symbol,
+                                   GpushimFunction *function);
+  // Finds a `__device__` or `__constant__` variable by its symbol; `NOT_FOUND` if there is none.
+  GpushimStatus (*module_global)(GpushimModule module,
+                                 const char *symbol,
+                                 GpushimAddress *address,
+                                 size_t *bytes);
+  // Finds a kernel that a vendor's compiler linked into the process, by its host address.
+  GpushimStatus (*function_from_host)(const void *host_address, GpushimFunction *function);
+  // Describes a kernel.
+  GpushimStatus (*function_info)(GpushimFunction function, struct GpushimFunctionInfo *info);
+  // The size of parameter `index`, or 0 past the last one.
+  GpushimStatus (*function_parameter)(GpushimFunction function, uint32_t index, size_t *bytes);
+  // Lets launches ask for up to `bytes` of dynamic shared memory, past the device's default.
+  GpushimStatus (*function_allow_shared)(GpushimFunction function, uint32_t bytes);
+  // How many blocks of this shape one multiprocessor runs at a time.
+  GpushimStatus (*function_occupancy)(GpushimFunction function,
+                                      uint32_t threads,
+                                      uint32_t shared_memory,
+                                      uint32_t *blocks);
+  // Queues a kernel.
+  GpushimStatus (*launch)(GpushimStream stream,
+                          GpushimFunction function,
+                          const struct GpushimLaunch *launch);
+  // From now on the idle stream records copies, fills and launches instead of running them.
+  // Other streams and allocations go on as usual, on this thread too.
+  GpushimStatus (*capture_begin)(GpushimStream stream);
+  // Ends the capture, also when it fails, and gives the recorded work.
+  GpushimStatus (*capture_end)(GpushimStream stream, GpushimGraph *graph);
+  // Queues the recorded work. No two calls name one graph at the same time.
+  GpushimStatus (*graph_launch)(GpushimStream stream, GpushimGraph graph);
+  // Destroys a graph that is not queued.
+  GpushimStatus (*graph_destroy)(GpushimGraph graph);
+} GpushimPlugin;
+
+#endif  /* GPUSHIM_PLUGIN_H */
+
+#ifdef __cplusplus
+extern "C"
+#endif
+// Returns the plugin's table, which lives as long as the process. It must not touch a driver.
+const GpushimPlugin *gpushim_plugin(void);
