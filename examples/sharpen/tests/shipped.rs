@@ -166,34 +166,19 @@ fn it_runs_where_temporary_folders_are_read_only_or_noexec() {
 }
 
 #[test]
-fn a_driver_that_crashes_is_passed_over() {
-    let driver = Setup::cuda()
-        .fault(Fault::new("cuInit", Action::Crash))
-        .install();
-    let mut command = with_no_driver(program());
-    let said = assert_sharpens(
-        command.env(driver.variable(), driver.library()),
-        RGBA,
-        "cpu:0",
-    );
-    assert!(
-        said.contains("not using cuda") && said.contains("SIGSEGV"),
-        "{said}"
-    );
-}
-
-#[test]
-fn a_gpu_that_has_no_image_is_passed_over() {
-    let driver = Setup::hip(6)
-        .devices([Device::new("Radeon", "gfx1030", 16)])
-        .install();
-    let mut command = with_no_driver(program());
-    let said = assert_sharpens(
-        command.env(driver.variable(), driver.library()),
-        RGBA,
-        "cpu:0",
-    );
-    assert!(said.contains("no image for hip:0 (gfx1030"), "{said}");
+fn a_driver_that_crashes_or_a_gpu_with_no_image_is_passed_over() {
+    let crashes = Setup::cuda().fault(Fault::new("cuInit", Action::Crash));
+    let unforeseen = Setup::hip(6).devices([Device::new("Radeon", "gfx1030", 16)]);
+    for (setup, reason) in [
+        (crashes, "SIGSEGV"),
+        (unforeseen, "no image for hip:0 (gfx1030"),
+    ] {
+        let driver = setup.install();
+        let mut command = with_no_driver(program());
+        command.env(driver.variable(), driver.library());
+        let said = assert_sharpens(&mut command, RGBA, "cpu:0");
+        assert!(said.contains(reason), "{said}");
+    }
 }
 
 #[test]

@@ -167,6 +167,11 @@ pub(crate) fn canonical(text: &str) -> String {
 pub(crate) fn portable_type(text: &str) -> String {
     let text = canonical(text).replace(" volatile", "");
     let text = text.trim_end_matches(" const");
+    // A pointer to an array or a function has its star in the middle: `float (*)[4]`.
+    if let Some(open) = outermost(text, '(').next() {
+        let constant = text[..open].ends_with(" const ");
+        return format!("*{} opaque", if constant { "const" } else { "mut" });
+    }
     match text.strip_suffix(" *") {
         Some(pointee) => match pointee.strip_suffix(" const") {
             Some(pointee) => format!("*const {}", scalar(pointee)),

@@ -158,6 +158,11 @@ fn a_symbol_tells_its_parameters_types() {
         "*mut opaque, *const opaque, *mut opaque"
     );
     assert_eq!(types("_Z1f4PairIifEPVKi", 2), "opaque, *const i32");
+    assert_eq!(types("_Z1fPA4_fPA4_Kf", 2), "*mut opaque, *const opaque");
+    assert_eq!(
+        types("_Z1fN12_GLOBAL__N_11SE4TileILj4EE", 2),
+        "opaque, opaque"
+    );
     assert_eq!(types("plain", 1), "?");
 }
 
