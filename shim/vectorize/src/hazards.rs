@@ -15,9 +15,8 @@ pub fn check(function: &Function, flow: &Flow, schedule: &Schedule) -> Result<()
         }
         // A GPU would make these lanes wait for those, if their masks name each other.
         let elsewhere = || before_next_barrier(function, waiting.iter().map(|&p| flow.block_at(p)));
-        if waits_for_lanes(function, block)
-            && elsewhere().iter().any(|&b| waits_for_lanes(function, b))
-        {
+        let waits = |&block: &BlockId| waits_for_lanes(function, flow, block);
+        if waits(&block) && elsewhere().iter().any(waits) {
             refuse!("lanes of a warp may meet from different branches");
         }
     }
@@ -32,11 +31,23 @@ pub fn check(function: &Function, flow: &Flow, schedule: &Schedule) -> Result<()
 }
 
 /// Whether a block has a warp function that names lanes other than those already there.
-fn waits_for_lanes(function: &Function, block: BlockId) -> bool {
-    function.blocks[block].values.iter().any(|&value| {
-        let node = &function[value];
-        node.op.is_warp_meeting() && function[node.operands[0]].op != Op::ActiveMask
-    })
+fn waits_for_lanes(function: &Function, flow: &Flow, block: BlockId) -> bool {
+    let values = &function.blocks[block].values;
+    let names_those_here = |members: Value| match (
+        &function[members].op,
+        &flow.predecessors[block][..],
+    ) {
+        (Op::ActiveMask, _) => values.contains(&members),
+        // As in `mask = __ballot_sync(all, c); if (c) __shfl_sync(mask, ...)`.
+        (Op::Ballot, &[before]) => {
+            let (before, vote) = (&function.blocks[before], function[members].operands[1]);
+            before.values.contains(&members)
+                && matches!(before.exit, Exit::Branch(when, taken, _) if (when, taken) == (vote, block))
+        }
+        _ => false,
+    };
+    let mut nodes = values.iter().map(|&value| &function[value]);
+    nodes.any(|node| node.op.is_warp_meeting() && !names_those_here(node.operands[0]))
 }
 
 /// Whether what other threads write can keep a loop going. The thread that holds a lock may be a

@@ -37,6 +37,9 @@ pub use read::Module;
 use ir::{Input, Op};
 use std::collections::BTreeMap;
 
+/// Changes whenever this crate's code does, for the keys of caches.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");
+
 /// The alignment of shared memory and local arrays.
 const MAX_ALIGNMENT: u64 = 64;
 const WARP: u32 = 32;
@@ -87,8 +90,8 @@ pub struct Parameter {
 /// What to vectorise.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel<'a> {
-    /// Its function in the module.
-    pub symbol: &'a str,
+    /// The name of a constant of the module that points to it.
+    pub pointer: &'a str,
     /// Its parameters.
     pub parameters: &'a [Parameter],
     /// For each writable variable's symbol, the hidden symbol by which the image defines it.

@@ -22,7 +22,7 @@ const LINK_FLAGS: &str = "-shared -nostdlib -Wl,--as-needed -lm -lc -lgcc \
 const EXPORTS: &str = "{ global: gpushim_cpu_image; local: *; };";
 
 /// A kernel's parameter.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Parameter {
     pub size: u32,
     #[serde(rename = "type")]
@@ -30,6 +30,7 @@ pub struct Parameter {
 }
 
 /// What the compilers made of one kernel.
+#[derive(Clone)]
 pub struct Code {
     pub parameters: Vec<Parameter>,
     /// The symbols of its vector entries.
@@ -40,6 +41,7 @@ pub struct Code {
 }
 
 /// What goes into an image.
+#[derive(Clone)]
 pub struct Parts {
     pub objects: Vec<PathBuf>,
     /// In the survey's order.

@@ -14,6 +14,8 @@ mod processor;
 mod survey;
 mod toolchain;
 mod unit;
+#[cfg(feature = "vector")]
+mod vector;
 
 use crate::cache::Key;
 use crate::{Compiled, Compiler, Error};
@@ -25,12 +27,22 @@ use unit::Unit;
 pub(crate) fn compile(compiler: &Compiler, source: &Source, cpu: &Cpu) -> Result<Compiled, Error> {
     let toolchain = Toolchain::find(&compiler.machine, &cpu.arch)?;
     let key = toolchain.identify(Key::new("cpu").with(unit::HEADERS));
+    #[cfg(feature = "vector")]
+    let choice = vector::Choice::new(&compiler.machine, toolchain.processor)?;
+    #[cfg(feature = "vector")]
+    let key = choice.identify(key);
     compiler.store.get_or_compile(&key, source, || {
         let unit = Unit::new(&toolchain, source)?;
         let survey = survey::run(&unit)?;
         let version_pins = glibc::version_pins(&unit)?;
-        let parts = portable::compile(&unit, &survey, &version_pins)?;
-        let code = link::link(&unit, &survey, &parts)?;
+        #[cfg(feature = "vector")]
+        let code = choice.build(&unit, &survey, &version_pins)?;
+        #[cfg(not(feature = "vector"))]
+        let code = link::link(
+            &unit,
+            &survey,
+            &portable::compile(&unit, &survey, &version_pins)?,
+        )?;
         let image = Image::new(Target::Cpu(cpu.clone()), code)?;
         Ok(Compiled::new(image, Vec::new(), survey.log))
     })

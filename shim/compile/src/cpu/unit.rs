@@ -25,6 +25,8 @@ pub const HEADERS: &[(&str, &str)] = headers![
     "gpushim/directed.h",
     "gpushim/fibers.h",
     "gpushim/gpu_only.h",
+    "gpushim/lanes.h",
+    "gpushim/lanes_math.h",
     "gpushim/layer.h",
     "gpushim/math.h",
     "gpushim/portable.h",

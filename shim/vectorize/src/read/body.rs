@@ -62,9 +62,13 @@ pub fn kernel<'a>(
         callers: Vec::new(),
     };
     reader.new_block();
-    let name = format!("@{}", kernel.symbol);
-    let arguments = reader.kernel_arguments(&name)?;
-    reader.inline(&name, arguments)?;
+    let pointer = module.globals.get(&*format!("@{}", kernel.pointer));
+    let Some(name) = pointer.and_then(|line| Tokens::new(line).after("ptr")) else {
+        refuse!("clang does not see it");
+    };
+    let name = name.peek();
+    let arguments = reader.kernel_arguments(name)?;
+    reader.inline(name, arguments)?;
     Ok((reader.function, reader.globals))
 }
 

@@ -1,7 +1,7 @@
 //! Reads calls: the dialect's primitives, LLVM's intrinsics, and library functions.
 
 use super::body::{Reader, Scalars};
-use super::constants::starts_value;
+use super::constants::{THREAD_LOCAL_INITIALIZER, starts_value};
 use super::layout::starts_type;
 use super::tokens::{Tokens, word_in};
 use crate::ir::{BOOL, Callee, Exit, I32, Input, Op, Type, Value};
@@ -38,7 +38,8 @@ impl<'a> Reader<'a> {
             });
         };
         let intrinsic = name.strip_prefix("llvm.");
-        if intrinsic.is_some_and(|name| family(IGNORED, name).is_some()) {
+        let is_hint = intrinsic.is_some_and(|name| family(IGNORED, name).is_some());
+        if is_hint || function.starts_with(THREAD_LOCAL_INITIALIZER) {
             return Ok(vec![]);
         }
 
@@ -92,10 +93,8 @@ impl<'a> Reader<'a> {
         let version = format!("@{}{}", runtime::MATH_PREFIX, callee.name);
         if self.module.definitions.contains_key(version.as_str()) && !self.is_inside(&version) {
             let arguments = operands.iter().map(|&operand| vec![operand]).collect();
-            if let [result] = self.inline(&version, arguments)?[..] {
-                return Ok(result);
-            }
-            refuse!("`{version}` does not return one value");
+            let result = self.inline(&version, arguments)?.pop();
+            return Ok(result.unwrap_or_else(|| self.zero(ty)));
         }
         let mut types = operands
             .iter()

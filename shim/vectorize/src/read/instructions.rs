@@ -89,6 +89,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn is_nonzero(&mut self, value: Value) -> Value {
+        if let (Op::Cast("zext"), &[flag]) =
+            (&self.function[value].op, &self.function[value].operands[..])
+            && self.function[flag].ty == BOOL
+        {
+            return flag;
+        }
         let zero = self.zero(self.function[value].ty);
         self.push(BOOL, Op::Compare("icmp", "ne"), &[value, zero])
     }
