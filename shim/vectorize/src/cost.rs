@@ -13,6 +13,8 @@ const TURNS: f64 = 8.0;
 const UNPACKING: f64 = 3.0;
 /// What a plain loop spends on starting a thread.
 const THREAD_START: f64 = 2.0;
+/// The guess is rough, so lanes must promise a clear gain.
+const MARGIN: f64 = 0.9;
 
 pub fn would_be_slower(function: &Function, flow: &Flow, shapes: &Shapes<'_>) -> bool {
     let (mut in_lanes, mut in_a_loop) = (0.0, THREAD_START);
@@ -22,7 +24,7 @@ pub fn would_be_slower(function: &Function, flow: &Flow, shapes: &Shapes<'_>) ->
         in_lanes += runs * lane;
         in_a_loop += runs * thread;
     }
-    in_lanes > in_a_loop
+    in_lanes > in_a_loop * MARGIN
 }
 
 /// An instruction's cost for each thread: as a lane, and in a plain loop.

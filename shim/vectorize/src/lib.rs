@@ -173,8 +173,12 @@ impl Plan {
 }
 
 fn gangs_for(function: &ir::Function) -> Vec<Gang> {
-    let is_warp = function
-        .any(|op| op.is_warp_meeting() || matches!(op, Op::ActiveMask | Op::Input(Input::Lane)));
+    let is_warp = function.any(|op| match op {
+        // Old kernels count on a warp's lockstep, and mark what they share as volatile.
+        Op::Store(access) => access.watched,
+        Op::ActiveMask | Op::Input(Input::Lane) => true,
+        _ => op.is_warp_meeting(),
+    });
     if !is_warp {
         return vec![Gang {
             lanes: 16,

@@ -18,6 +18,7 @@ const CLOSING: &str = "  out[g] = a; out[total + g] = b; out[total * 2 + g] = c;
 const PRELUDE: &str = "typedef unsigned long long u64;
 typedef long long i64;
 __device__ inline float real(unsigned x) { return float(int(x % 2001) - 1000) / 8; }
+template <class T> __device__ unsigned if_within(const unsigned* in, T i, T low, T high) { return i >= low && i < high ? in[i] : 7; }
 ";
 
 #[rustfmt::skip]
@@ -41,8 +42,8 @@ const EXPRESSIONS: &[&str] = &[
     "local[E % 8]", "local[n % 8]", "I", "in[E % 4096]",
     "in[I % 4096]", "in[I % 4093]", "in[I % (n + 1)]", "in[min(I, 4095u)]", "in[max(min(int(I), 4095), 0)]",
     "in[(i64(int(I)) >> 20) + 2048]", "in[u64(I) >> 20]", "in[(u64(I) + K) % 4093]",
-    "in[(i64(int(I)) + 3000000000) % 4001]", "[&] { unsigned i = I; return i < 4096 ? in[i] : K; }()",
-    "[&] { int i = I; return i >= -2000 && i < 2000 ? (in + 2048)[i] : K; }()",
+    "in[(i64(int(I)) + 3000000000) % 4001]", "if_within(in, I, 0u, 4096u)",
+    "if_within(in + 2048, int(I), -2000, 2000)",
     "unsigned(((const unsigned char*)in)[I % 16384])", "unsigned(((const short*)in)[I % 8192])",
     "unsigned(((const u64*)in)[I % 2048] >> 7)", "((const uint4*)in)[I % 1024].z",
     "unsigned(((const uchar3*)in)[I % 4096].y)", "out[total * 4 + g]",

@@ -49,9 +49,7 @@ impl<'a> Module<'a> {
                 "target" => module.target.push(line),
                 "attributes" => drop(module.attribute_groups.insert(tokens.take(), line)),
                 kind @ ("define" | "declare") => {
-                    if tokens.attributes(|token| token.starts_with('@')).is_err() {
-                        continue;
-                    }
+                    let mut tokens = Tokens::new(&line[line.find('@').unwrap_or(0)..]);
                     let (name, parameters) = (tokens.take(), tokens.rest());
                     if kind == "declare" {
                         module.declarations.insert(name, parameters);

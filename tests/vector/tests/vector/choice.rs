@@ -1,0 +1,138 @@
+//! Which compiler takes a kernel, and what the image says about it.
+
+use anyhow::Result;
+use gpushim_locate::Machine;
+use gpushim_vector_tests::{Built, Launch};
+
+const KERNELS: &str = r#"
+#define KERNEL(name) extern "C" __global__ void name(const unsigned* in, unsigned* out, unsigned n)
+KERNEL(plain) { out[threadIdx.x] = in[threadIdx.x] + n; }
+KERNEL(library) { out[threadIdx.x] = tgammaf(in[threadIdx.x] % 9 + 1.f); }
+
+__device__ __noinline__ unsigned paths(unsigned n) { return n < 2 ? 1 : paths(n - 1) * 3 ^ paths(n - 2); }
+KERNEL(recursive) { out[threadIdx.x] = paths(threadIdx.x % 8); }
+
+__device__ unsigned twice(unsigned x) { return 2 * x; }
+__device__ unsigned (*chosen)(unsigned) = twice;
+KERNEL(indirect) { out[threadIdx.x] = chosen(n); }
+
+KERNEL(lock) {
+  while (atomicCAS(out, 0, 1) != 0) {}
+  out[1] += threadIdx.x;
+  atomicExch(out, 0);
+}
+KERNEL(split_barrier) {
+  if (threadIdx.x % 2) { out[threadIdx.x] = 1; __syncthreads(); out[threadIdx.x] += out[threadIdx.x - 1]; }
+  else { atomicAdd(out + threadIdx.x, 2); __syncthreads(); }
+}
+KERNEL(split_shuffle) {
+  if (threadIdx.x % 2) out[threadIdx.x] = __shfl_xor_sync(~0u, in[threadIdx.x], 1);
+  else out[threadIdx.x] = __shfl_xor_sync(~0u, n, 3) * 5;
+}
+KERNEL(tangled) {
+  unsigned x = in[threadIdx.x];
+  if (x % 2) goto middle;
+  while (x > 9) { out[threadIdx.x] += in[x % 99]; x /= 3; middle: atomicAdd(out + 99, x); x /= 2; }
+}
+"#;
+
+const LAUNCH: Launch = Launch {
+    grid: [1; 3],
+    block: [64, 1, 1],
+    n: 5,
+};
+const EMPTY: &str = "__global__ void plain() {}";
+
+fn assert_portable(built: &Built, kernel: &str, cause: &str) {
+    let (compiler, reason) = built.compiler(kernel).unwrap();
+    assert!(
+        compiler == "portable" && reason.contains(cause),
+        "{kernel} is {compiler}: {reason}"
+    );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_kernel_that_does_not_suit_lanes_stays_portable_with_its_reason() -> Result<()> {
+    let built = Built::new(KERNELS, "auto")?;
+    assert_eq!(built.compiler("plain")?.0, "vector");
+    for (kernel, cause) in [
+        ("library", "would be slower"),
+        ("recursive", "recursive"),
+        ("indirect", "through a pointer"),
+        ("lock", "wait for another thread"),
+        ("split_barrier", "reach a barrier"),
+        ("split_shuffle", "different branches"),
+        ("tangled", "middle of a loop"),
+    ] {
+        assert_portable(&built, kernel, cause);
+    }
+    // SAFETY: the kernel touches two words.
+    assert_eq!(
+        unsafe { built.agreed_output("lock", LAUNCH) }?[..2],
+        [0, 63 * 32]
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_setting_forces_lanes_where_they_are_only_slower() -> Result<()> {
+    let built = Built::new(KERNELS, "vector")?;
+    assert_eq!(built.compiler("library")?.0, "vector");
+    assert_portable(&built, "lock", "wait for another thread");
+    Ok(())
+}
+
+#[test]
+fn the_setting_forces_the_portable_compiler() -> Result<()> {
+    assert_portable(
+        &Built::new(EMPTY, " Portable ")?,
+        "plain",
+        "GPUSHIM_CPU_COMPILER is `portable`",
+    );
+    Ok(())
+}
+
+#[test]
+fn an_unknown_setting_is_an_error() {
+    let message = Built::new(EMPTY, "simd").err().unwrap().to_string();
+    assert!(
+        message.contains("\"simd\"; it can be `auto`, `vector` or `portable`"),
+        "{message}"
+    );
+}
+
+fn with_clang(program: impl AsRef<std::ffi::OsStr>, setting: &str) -> Machine {
+    let machine = Machine::current().with_variable("GPUSHIM_CLANG", program.as_ref());
+    machine.with_variable("GPUSHIM_CPU_COMPILER", setting)
+}
+
+#[test]
+fn a_missing_clang_is_an_error_only_when_asked_for() -> Result<()> {
+    let built = Built::on(with_clang("/no/such/clang", "auto"), EMPTY)?;
+    assert_portable(&built, "plain", "no clang 15 or later");
+    let message = Built::on(with_clang("/no/such/clang", "vector"), EMPTY)
+        .err()
+        .unwrap()
+        .to_string();
+    assert!(message.contains("/no/such/clang"), "{message}");
+    Ok(())
+}
+
+#[test]
+fn a_broken_clang_leaves_a_working_image() -> Result<()> {
+    let broken = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vector/broken-clang");
+    let built = Built::on(with_clang(broken, "auto"), KERNELS)?;
+    assert_portable(
+        &built,
+        "plain",
+        "the vector compiler failed: error: out of order",
+    );
+    // SAFETY: each thread writes one word.
+    assert_eq!(
+        unsafe { built.agreed_output("plain", LAUNCH) }?[3],
+        Launch::input()[3].wrapping_add(5)
+    );
+    Ok(())
+}
