@@ -3,12 +3,21 @@
 use super::driver_runs;
 use super::linker::{Linker, calls_device_runtime};
 use crate::{Assembled, Chip, Compiler, Error};
+use gpushim_bundle::{Inspection, Target};
 use gpushim_locate::{Tool, Version};
 
 /// Tries each nvJitLink, then each ptxas. The driver is last, and has the final word on bad PTX.
 pub(crate) fn assemble(compiler: &Compiler, ptx: &[u8], chip: &Chip) -> Result<Assembled, Error> {
     let ptx = ptx.split(|&byte| byte == 0).next().unwrap_or(ptx);
-    let needed = cuda_release_of(ptx);
+    let found = gpushim_bundle::inspect(ptx).ok();
+    let needed = found.as_ref().and_then(cuda_release_of);
+    let target = match (found.as_ref().map(|found| &found.targets[..]), &chip.target) {
+        // PTX for sm_90a assembles only under that name.
+        (Some([Target::Compute(own)]), Target::Sm(real)) if own.number == real.number => {
+            Target::Sm(*own)
+        }
+        _ => chip.target.clone(),
+    };
     let runtime = calls_device_runtime(ptx).then(|| device_runtime(compiler, chip));
     let runtime = runtime.transpose()?;
     let inputs: Vec<_> = [ptx].into_iter().chain(runtime.as_deref()).collect();
@@ -24,7 +33,7 @@ pub(crate) fn assemble(compiler: &Compiler, ptx: &[u8], chip: &Chip) -> Result<A
         while let Some(found) = search.next() {
             let linker = Linker { tool, found };
             let outcome = driver_runs(chip, &linker.found).and_then(|()| {
-                (linker.link(compiler, &inputs, &chip.target)).map_err(|error| error.to_string())
+                (linker.link(compiler, &inputs, &target)).map_err(|error| error.to_string())
             });
             match outcome {
                 Ok(linked) => {
@@ -75,8 +84,8 @@ fn device_runtime(compiler: &Compiler, chip: &Chip) -> Result<Vec<u8>, Error> {
 }
 
 /// The version of the PTX, and the release of CUDA that brought it.
-fn cuda_release_of(ptx: &[u8]) -> Option<((u32, u32), Version)> {
-    let (major, minor) = gpushim_bundle::inspect(ptx).ok()?.ptx_version?;
+fn cuda_release_of(ptx: &Inspection) -> Option<((u32, u32), Version)> {
+    let (major, minor) = ptx.ptx_version?;
     // CUDA 12.6 brought no new PTX.
     let skipped = u32::from(major == 8 && minor > 5);
     let release = [major.checked_add(4)?, minor.checked_add(skipped)?];

@@ -78,6 +78,8 @@ impl Nvrtc {
         options.extend(self.include_folders().iter().map(|f| include_option(f)));
         options.push(format!("--gpu-architecture={target}").into());
         let optional = [
+            // HIP and the CPU let a kernel call a plain `constexpr` function.
+            (true, "--device-as-default-execution-space"),
             (source.fast_math, "--use_fast_math"),
             (source.line_info, "--generate-line-info"),
             (relocatable, "--relocatable-device-code=true"),

@@ -29,7 +29,8 @@ static_assert(sizeof(__half) == 2 && sizeof(__nv_bfloat16) == 2 && alignof(__nv_
 __constant__ float weights[4] = {1, 2, 3, 4};
 __device__ unsigned counter;
 
-__device__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+constexpr bool is_small(int n) { return n < 2; }
+__device__ int fibonacci(int n) { return is_small(n) ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
 __global__ void __launch_bounds__(256) language(float4* out, Record record) {
   extern __shared__ float dynamic[];

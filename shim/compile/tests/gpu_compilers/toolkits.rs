@@ -129,13 +129,23 @@ fn ptx_goes_through_the_first_tool_that_works_or_else_the_driver() {
     );
 
     mock.toolkit("12.1").program("ptxas", "12.1.0", SIGN);
-    let Assembled::Cubin(cubin) = assemble() else {
+    let log = mock.root().join("log");
+    let listener = tracing_subscriber::fmt().with_writer(std::fs::File::create(&log).unwrap());
+    let Assembled::Cubin(cubin) = tracing::subscriber::with_default(listener.finish(), assemble)
+    else {
         panic!("the last ptxas works");
     };
     assert_says(
         String::from_utf8_lossy(&cubin),
         &["12.1/bin/ptxas made sm_90"],
     );
+    let log = std::fs::read_to_string(log).unwrap();
+    assert_says(log, &["PTX goes through ptxas 12.1.0", "12.3.103"]);
+
+    let special = mock
+        .compiler()
+        .assemble(b".version 8.0\n.target sm_90a\n", &chip("sm_90", "12.2"));
+    assert!(matches!(special, Ok(Assembled::Cubin(cubin)) if cubin.ends_with(b"sm_90a of 1\n")));
 }
 
 #[test]

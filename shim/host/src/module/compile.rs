@@ -3,7 +3,7 @@
 use super::loaded::Code;
 use crate::{Backend, Device, DeviceInfo, Error, ErrorKind, Kernel, Module, Result, Source};
 use gpushim_abi::Isa;
-use gpushim_bundle::Contents;
+use gpushim_bundle::{Contents, Target};
 use gpushim_compile::{Assembled, Chip, Compiled, Compiler};
 use std::sync::Arc;
 
@@ -31,7 +31,12 @@ impl Device {
             tracing::info!(device = self.id(), "the compiler says:\n{log}");
         }
         // SAFETY: the code is fresh from a compiler, or from a cache that only this user can write.
-        unsafe { self.load_linked(&image.code, &link_with, Some(image.contents)) }
+        unsafe {
+            match (&image.target, &link_with[..]) {
+                (Target::Compute(_), []) => self.load_ptx(&image.code, Some(image.contents)),
+                _ => self.load_linked(&image.code, &link_with, Some(image.contents)),
+            }
+        }
     }
 
     /// Loads PTX as machine code, unless making that is left to the driver.

@@ -1,7 +1,7 @@
 //! Asking about the device from inside a kernel, linking, and code that nvcc built.
 
-use crate::{Case, Outcome, Rig, cases, skip};
-use gpushim::{Bundle, Grid, Kernel, Module, Source};
+use crate::{Case, Outcome, Rig, cases, expect_error, skip};
+use gpushim::{Bundle, ErrorKind, Grid, Kernel, Module, Source};
 use gpushim_bundle::Target;
 use gpushim_compile::Compiler;
 use gpushim_locate::{Machine, Tool};
@@ -12,6 +12,7 @@ pub const CASES: &[Case] = cases![
     a_kernel_sees_the_second_device,
     a_kernel_from_a_bundle_sees_its_device,
     a_kernel_from_ptx_sees_its_device,
+    ptx_newer_than_the_driver_names_both_versions => faulting,
     a_kernel_calls_the_device_runtime,
     a_kernel_from_a_bundle_calls_the_device_runtime,
     sources_link_into_one_module,
@@ -95,6 +96,22 @@ fn a_kernel_from_a_bundle_sees_its_device(rig: &Rig) -> Outcome {
 fn a_kernel_from_ptx_sees_its_device(rig: &Rig) -> Outcome {
     needs_nvidia(rig)?;
     check_queries(rig, &through_a_bundle(rig, &[queries()], "compute_75")?)
+}
+
+fn ptx_newer_than_the_driver_names_both_versions(rig: &Rig) -> Outcome {
+    let backend = rig.device.backend().info();
+    let Some(driver) = backend.driver_version.filter(|_| backend.name == "cuda") else {
+        return skip("only CUDA takes PTX");
+    };
+    let ptx = b".version 9.9\n.target sm_75\n.address_size 64\n.entry k() { ret; }\n";
+    // SAFETY: it is sound PTX, but for its version.
+    let loaded = unsafe { rig.device.load_image(ptx) };
+    let message = expect_error(loaded, ErrorKind::IncompatibleImage)?.to_string();
+    assert!(
+        message.contains("PTX 9.9") && message.contains(&driver),
+        "{message}"
+    );
+    Ok(())
 }
 
 const ASKS_THE_RUNTIME: &str = "
