@@ -16,8 +16,6 @@ use std::sync::{Arc, OnceLock};
 /// A worker's two chunks stay in its core's cache. Smaller ones cost too many driver calls.
 const CHUNK: usize = 1 << 20;
 const MAX_WORKERS: usize = 12;
-/// Below this, starting threads costs more than it saves.
-const THRESHOLD: usize = 8 << 20;
 
 pub(crate) struct Staging {
     context: Arc<Context>,
@@ -33,11 +31,11 @@ struct Chunk {
 
 /// How many threads should share a copy; `None` if the driver alone is as fast.
 fn workers(direction: Direction, bytes: usize, cores: impl FnOnce() -> usize) -> Option<usize> {
-    // Drivers download ordinary memory about twice as fast as they upload it.
+    // For a smaller copy, starting threads costs more than it saves. Drivers download ordinary
+    // memory about twice as fast as they upload it, so that takes more to beat.
     let fewest = match direction {
-        _ if bytes < THRESHOLD => return None,
-        Direction::UPLOAD => 2,
-        Direction::DOWNLOAD => 4,
+        Direction::UPLOAD if bytes >= 8 << 20 => 2,
+        Direction::DOWNLOAD if bytes >= 16 << 20 => 4,
         _ => return None,
     };
     Some(cores().min(bytes / (2 * CHUNK)).min(MAX_WORKERS)).filter(|&workers| workers >= fewest)
@@ -208,7 +206,9 @@ mod tests {
     fn threads_are_used_only_where_they_win() {
         let on = |cores, direction, mib: usize| workers(direction, mib << 20, || cores);
         assert_eq!(on(64, Direction::UPLOAD, 7), None);
-        assert_eq!(on(64, Direction::DOWNLOAD, 8), Some(4));
+        assert_eq!(on(64, Direction::UPLOAD, 8), Some(4));
+        assert_eq!(on(64, Direction::DOWNLOAD, 15), None);
+        assert_eq!(on(64, Direction::DOWNLOAD, 16), Some(8));
         assert_eq!(on(64, Direction::UPLOAD, 256), Some(MAX_WORKERS));
         assert_eq!(on(64, Direction::HOST, 256), None);
         assert_eq!(on(1, Direction::UPLOAD, 256), None);

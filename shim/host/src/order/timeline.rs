@@ -13,6 +13,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 /// How many resources a stream remembers using. More still work, through their histories.
 const RECENT: usize = 64;
 
+/// Aligned, so that the lock which each launch takes shares no cache line with other threads' data.
+#[repr(align(128))]
 pub(crate) struct Timeline {
     pub context: Arc<Context>,
     pub handle: Handle,
