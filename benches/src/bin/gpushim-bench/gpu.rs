@@ -5,7 +5,9 @@ use crate::timing::{Sampler, start_up, time};
 use anyhow::{Result, ensure};
 use gpushim::Device;
 use gpushim_bench::{Bare, Contender, Cudarc, Operands, Shim};
+use std::cell::RefCell;
 use std::hint::black_box;
+use std::rc::Rc;
 use std::sync::Barrier;
 
 /// Few enough that the driver's queue never fills, so that the time is the caller's own.
@@ -44,38 +46,45 @@ pub fn measure(report: &mut Report, device: &Device) {
             launch::<Cudarc>()?,
         ])
     });
-    let peers = against_driver(1.05);
-    report.compare(
-        "launch from 8 threads",
-        3.0,
-        &peers,
-        each!(launch_on_threads()),
-    );
+    // Threads contend for the driver's lock. The bare driver runs twice, to show that noise.
+    let peers = [
+        ("bare driver", Some(1.05)),
+        ("bare, again", None),
+        ("cudarc", None),
+    ];
+    report.compare("launch from 8 threads", 3.0, &peers, || {
+        let bare = launch_on_threads::<Bare>;
+        Ok(vec![
+            launch_on_threads::<Shim>()?,
+            bare()?,
+            bare()?,
+            launch_on_threads::<Cudarc>()?,
+        ])
+    });
 
     let work = "allocate and free 1 MiB";
     report.compare(work, 0.3, &against_driver(0.2), each!(allocate(false)));
     let work = "allocate and free 1 MiB, then synchronise";
     report.compare(work, 0.3, &against_driver(0.2), each!(allocate(true)));
 
-    for (way, at_256_mib) in [(Way::Upload, 0.25), (Way::Download, 0.5)] {
-        for bytes in [
-            4,
-            4 * KIB,
-            64 * KIB,
-            MIB,
-            4 * MIB,
-            8 * MIB,
-            32 * MIB,
-            256 * MIB,
-        ] {
-            let peers = against_driver(if bytes == 256 * MIB { at_256_mib } else { 1.05 });
-            report.compare(&way.name(bytes), 0.3, &peers, each!(copy(way, bytes)));
+    let mut compare_copies = |way: Way, bytes, target| {
+        let host = Rc::new(RefCell::new(vec![0; bytes / size_of::<u32>()]));
+        let peers = against_driver(target);
+        report.compare(
+            &way.name(bytes),
+            0.3,
+            &peers,
+            each!(copy(way, host.clone())),
+        );
+    };
+    for (way, target) in [(Way::Upload, 0.25), (Way::Download, 0.5)] {
+        for bytes in [4, 4 * KIB, 64 * KIB, MIB, 4 * MIB, 8 * MIB, 16 * MIB] {
+            compare_copies(way, bytes, 1.05);
         }
+        compare_copies(way, 256 * MIB, target);
     }
-    for bytes in [4, 16 * MIB] {
-        let (way, peers) = (Way::Within, against_driver(1.05));
-        report.compare(&way.name(bytes), 0.3, &peers, each!(copy(way, bytes)));
-    }
+    compare_copies(Way::Within, 4, 1.05);
+    compare_copies(Way::Within, 16 * MIB, 1.05);
 
     let peers = [
         ("one by one", Some(0.25)),
@@ -231,43 +240,44 @@ impl Way {
     }
 }
 
-/// Each copy is timed until it has arrived.
-fn copy<C: Contender>(way: Way, bytes: usize) -> Result<Sampler> {
-    let (contender, len) = (C::new()?, bytes / size_of::<u32>());
-    let mut host = vec![0; len];
+/// Times each copy until it has arrived. The contenders share the host's memory, since where its
+/// pages lie changes the time by up to a quarter.
+fn copy<C: Contender>(way: Way, host: Rc<RefCell<Vec<u32>>>) -> Result<Sampler> {
+    let (contender, len) = (C::new()?, host.borrow().len());
+    let bytes = len * size_of::<u32>();
     let mut buffer = contender.alloc(len)?;
     let mut second = contender.alloc(if way == Way::Within { len } else { 1 })?;
-    let repeats = (4 * MIB / bytes).clamp(1, 20) as u32;
-    let mut first = 0;
     Ok(Box::new(move |check| {
         let _guard = contender.guard()?;
+        let mut host = host.borrow_mut();
+        let values = host[0] + 1..;
         if check {
-            first += 1;
-            (host.iter_mut().zip(first..)).for_each(|(slot, value)| *slot = value);
+            (host.iter_mut().zip(values.clone())).for_each(|(slot, value)| *slot = value);
             if way != Way::Upload {
                 contender.write(&mut buffer, &host)?;
                 host.fill(0);
             }
         }
-        let each = time(repeats, || match way {
+        let mut once = || match way {
             Way::Upload => contender.write(&mut buffer, &host),
             Way::Download => contender.read(&mut host, &buffer),
-            Way::Within => contender
-                .copy(&mut second, &buffer)
-                .and_then(|()| contender.synchronize()),
-        })?;
+            Way::Within => {
+                contender.copy(&mut second, &buffer)?;
+                contender.synchronize()
+            }
+        };
+        // Otherwise the time depends on whose caches the last contender left the memory in.
+        if bytes < 256 * MIB {
+            once()?;
+        }
+        let each = time((4 * MIB / bytes).clamp(1, 20) as u32, once)?;
         if check {
             if way != Way::Download {
+                let copied = if way == Way::Upload { &buffer } else { &second };
                 host.fill(0);
-                contender.read(
-                    &mut host,
-                    if way == Way::Upload { &buffer } else { &second },
-                )?;
+                contender.read(&mut host, copied)?;
             }
-            let right = host
-                .iter()
-                .zip(first..)
-                .all(|(found, value)| *found == value);
+            let right = host.iter().copied().eq(values.take(len));
             ensure!(right, "{} copied wrongly", std::any::type_name::<C>());
         }
         Ok(each)
