@@ -196,6 +196,15 @@ impl Setup {
         self
     }
 
+    /// Gives each device `gib` GiB of memory.
+    #[must_use]
+    pub fn memory(mut self, gib: u64) -> Self {
+        for device in &mut self.devices {
+            device.memory = gib << 30;
+        }
+        self
+    }
+
     /// One more scripted fault.
     #[must_use]
     pub fn fault(mut self, fault: Fault) -> Self {

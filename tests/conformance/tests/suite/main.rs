@@ -50,7 +50,8 @@ fn main() -> ExitCode {
     plan.run("scenario", None, None, &scenarios);
     for (vendor, setup) in [("cuda", cuda), ("hip", hip(6))] {
         plan.sweep(vendor, &setup, &all, &host);
-        plan.valgrind(vendor, Some(&setup), &host);
+        // Valgrind has too little address space for a case that fills a large device.
+        plan.valgrind(vendor, Some(&setup.memory(1)), &host);
     }
     plan.valgrind("cpu", None, &host);
 
