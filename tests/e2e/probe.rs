@@ -2,7 +2,7 @@
 
 use crate::sandbox::{Outcome, Sandbox};
 use gpushim::{Backend, Device, Selection};
-use gpushim_fakes::{Loaded, Setup};
+use gpushim_fakes::{Action, Fault, Loaded, Setup, built_library, in_child};
 
 const LIBRARY: &str = "GPUSHIM_CUDA_LIBRARY";
 
@@ -21,15 +21,7 @@ fn alone<T>(install: impl FnOnce(&Sandbox) -> T, body: impl FnOnce()) {
 }
 
 fn succeeds_in_a_fork(body: impl FnOnce() -> bool) -> bool {
-    let mut status = -1;
-    // SAFETY: the only other thread waits for this test, and the child never returns.
-    unsafe {
-        match libc::fork() {
-            0 => libc::_exit(i32::from(!body())),
-            child => libc::waitpid(child, &mut status, 0),
-        };
-    }
-    status == 0
+    in_child(|| i32::from(!body())) == 0
 }
 
 #[test]
@@ -103,4 +95,56 @@ fn a_driver_that_exits_runs_none_of_the_programs_handlers() {
         crate::sandbox::assert_mentions(reason, &["ended the process", "no firmware"]);
         assert!(!std::fs::exists("mark").unwrap());
     });
+}
+
+#[test]
+fn it_works_from_the_shared_library_in_a_program_with_threads() {
+    let source = r#"
+        #include <fcntl.h>
+        #include <gpushim.h>
+        #include <pthread.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        static void *busy(void *_) { for (;;) { free(malloc(1 << 12)); usleep(100); } }
+        static void on_crash(int signal) { creat("mark", 0600); _exit(signal); }
+        int main(void) {
+            pthread_t thread;
+            gpushim_device *device;
+            const gpushim_device_info *info;
+            signal(SIGSEGV, on_crash);
+            pthread_create(&thread, NULL, busy, NULL);
+            printf("chose ");
+            if (gpushim_device_select("auto", NULL, 0, GPUSHIM_SELECT_PROBE, &device)) return 1;
+            if (gpushim_device_describe(device, &info)) return 2;
+            puts(info->id);
+        }"#;
+    let sandbox = Sandbox::bare();
+    sandbox.write("host.c", source);
+    let library = built_library("gpushim-c");
+    let mut compiler = std::process::Command::new("cc");
+    compiler
+        .current_dir(sandbox.path(""))
+        .args(["-pthread", "-o", "host", "host.c"]);
+    compiler.arg(concat!(
+        "-I",
+        env!("CARGO_MANIFEST_DIR"),
+        "/../capi/include"
+    ));
+    Outcome::of(compiler.arg(&library)).succeeds();
+
+    let folder = sandbox.path("usr/lib");
+    let _cuda = Setup::cuda()
+        .fault(Fault::new("cuInit", Action::Crash))
+        .install_in(&folder);
+    let _hip = Setup::hip(6).install_in(&folder);
+    let mut host = sandbox.command(sandbox.path("host"));
+    assert_eq!(
+        Outcome::of(host.env("LD_PRELOAD", library))
+            .succeeds()
+            .stdout,
+        "chose hip:0\n"
+    );
+    assert!(!sandbox.path("mark").exists());
 }

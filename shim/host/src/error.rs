@@ -217,12 +217,16 @@ impl fmt::Display for Error {
         for origin in [self.backend(), self.call()].into_iter().flatten() {
             write!(f, "{origin}: ")?;
         }
-        f.write_str(self.message())?;
+        // The code belongs to the first line; the rest may list other candidates.
+        let message = self.message();
+        let (first, rest) = message.split_at(message.find('\n').unwrap_or(message.len()));
+        f.write_str(first)?;
         match (self.native_name(), self.native_code()) {
             (Some(name), Some(code)) => write!(f, " ({name}, {code})")?,
             (None, Some(code)) => write!(f, " (code {code})")?,
             (_, None) => {}
         }
+        f.write_str(rest)?;
         match self.log().map(str::trim_end) {
             Some(log) if !log.is_empty() => write!(f, "\n{log}"),
             _ => Ok(()),
