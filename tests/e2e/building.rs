@@ -43,6 +43,26 @@ fn a_bundle_holds_what_was_asked_for() {
 }
 
 #[test]
+fn all_leaves_out_what_has_no_compiler_unless_strict() {
+    let sandbox = Sandbox::with_compiler();
+    let outcome = sandbox.gpushim("build k.cu -o k.gpushim --json");
+    let warnings = outcome.stderr.clone();
+    let report = outcome.json();
+    assert!(targets(&report).contains(&"cpu"));
+    let skipped = report["skipped"].as_array().unwrap();
+    assert_eq!(
+        targets(&report).len() + skipped.len(),
+        gpushim_bundle::Target::all().len()
+    );
+    assert_mentions(
+        warnings,
+        &Vec::from_iter(skipped.iter().map(|left| left["target"].as_str().unwrap())),
+    );
+    let strict = sandbox.gpushim("build k.cu -o k.gpushim --strict");
+    assert_eq!(strict.code, Some(i32::from(!skipped.is_empty())));
+}
+
+#[test]
 fn a_named_target_with_no_compiler_is_an_error() {
     let sandbox = Sandbox::bare();
     sandbox.write("k.cu", KERNELS);

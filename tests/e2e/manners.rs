@@ -3,7 +3,7 @@
 use crate::sandbox::{Sandbox, assert_mentions};
 use serde_json::Value;
 
-const SUBCOMMANDS: [&str; 8] = [
+const SUBCOMMANDS: [&str; 9] = [
     "info",
     "selftest",
     "run",
@@ -12,6 +12,7 @@ const SUBCOMMANDS: [&str; 8] = [
     "cache",
     "which",
     "completions",
+    "trace",
 ];
 
 #[test]

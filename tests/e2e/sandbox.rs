@@ -38,6 +38,8 @@ pub struct Outcome {
 impl Sandbox {
     /// A machine with no driver, no toolkit and no compiler.
     pub fn bare() -> Self {
+        // SAFETY: `umask` has no precondition. Folders that a group can write to are not trusted.
+        unsafe { libc::umask(0o022) };
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().to_path_buf();
         let sandbox = Self {

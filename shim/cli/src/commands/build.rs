@@ -125,7 +125,10 @@ impl Build {
 
 /// One line for all the targets that lack the same compiler.
 fn warn_of(skipped: &[Skipped]) {
-    let headline = |skipped: &Skipped| skipped.reason.lines().next().unwrap_or_default().to_owned();
+    let headline = |skipped: &Skipped| {
+        let first_line = skipped.reason.lines().next().unwrap_or_default();
+        first_line.replace(&skipped.target, "such a chip")
+    };
     for group in skipped.chunk_by(|a, b| headline(a) == headline(b)) {
         let targets: Vec<_> = group
             .iter()

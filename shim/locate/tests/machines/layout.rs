@@ -35,6 +35,8 @@ pub static STUB: LazyLock<Vec<u8>> = LazyLock::new(|| library_answering(34));
 
 impl Layout {
     pub fn new() -> Self {
+        // SAFETY: `umask` has no precondition. Folders that a group can write to are not trusted.
+        unsafe { libc::umask(0o022) };
         let layout = Self(tempfile::tempdir().unwrap());
         layout.chmod("", 0o755);
         layout
