@@ -2,13 +2,12 @@
 
 __global__ void add(unsigned* to, const unsigned* from) { to[threadIdx.x] += from[threadIdx.x]; }
 
-// Idles first, so that work which fails to wait for it has time to go wrong.
+// Its last thread idles first, so that work which fails to wait for it has time to go wrong.
 __global__ void mix(unsigned* to, const unsigned* from, unsigned idle) {
-  if (threadIdx.x == 0) {
+  if (threadIdx.x == blockDim.x - 1) {
     volatile unsigned turns = 0;
     while (turns < idle) turns = turns + 1;
   }
-  __syncthreads();
   unsigned value = from[threadIdx.x];
   to[threadIdx.x] = to[threadIdx.x] * 31 + (value ^ value >> 7);
 }

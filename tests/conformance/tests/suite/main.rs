@@ -138,13 +138,10 @@ impl Plan {
             "--leak-check=full",
             "--show-leak-kinds=definite",
             "--errors-for-leak-kinds=definite",
-            concat!(
-                "--suppressions=",
-                env!("CARGO_MANIFEST_DIR"),
-                "/valgrind.supp"
-            ),
         ]);
-        let (name, cases) = (format!("valgrind::{name}"), cases.to_vec());
+        let (name, mut cases) = (format!("valgrind::{name}"), cases.to_vec());
+        // This one's kernel has a barrier, and valgrind cannot follow the fibers that it runs on.
+        cases.retain(|case| !case.name().starts_with("launches::dynamic_shared_memory"));
         let trial = Trial::test(&name, move || runner.run_to_exit(&cases));
         self.on_request(name, "needs valgrind", vec![trial]);
     }
