@@ -204,10 +204,8 @@ impl Call {
                 self.objects().graphs.pop_last();
             }
         }
-        if code::is_sticky(scripted)
-            && let Ok(context) = self.context()
-        {
-            self.ruin(context, scripted);
+        if code::is_sticky(scripted) {
+            self.ruin(contexts::current(), scripted);
         }
         Err(scripted)
     }
