@@ -52,20 +52,23 @@ int main(int count, char** arguments) {
         cupti, "cuptiActivityRegisterCallbacks")(lend_buffer, count_buffer));
     check(function<int>(cupti, "cuptiActivityEnable")(driver_calls));
   }
-  void *context, *event;
+  void *context, *event, *memory;
   check(function<unsigned>(cuda, "cuInit")(0));
   check(function<void**, int>(cuda, "cuDevicePrimaryCtxRetain")(&context, 0));
   check(function<void*>(cuda, "cuCtxSetCurrent")(context));
   check(function<void**, unsigned>(cuda, "cuEventCreate")(&event, 2));
+  check(function<void**, size_t>(cuda, "cuMemAlloc_v2")(&memory, 256));
   auto get_current = function<void**>(cuda, "cuCtxGetCurrent");
   auto get_attribute = function<int*, int, int>(cuda, "cuDeviceGetAttribute");
   auto record = function<void*, void*>(cuda, "cuEventRecord");
+  auto upload = function<void*, void*, size_t, void*>(cuda, "cuMemcpyHtoDAsync_v2");
 
   int value;
   for (char line[8]; fgets(line, sizeof line, stdin); puts(""), fflush(stdout)) {
     measure([&] { return get_current(&context); });
     measure([&] { return get_attribute(&value, 16, 0); });
     measure([&] { return record(event, nullptr); });
+    measure([&] { return upload(memory, &value, 0, nullptr); });
   }
   if (cupti) {
     check(function<unsigned>(cupti, "cuptiActivityFlushAll")(1));

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 HERE = Path(__file__).resolve().parent
-CALLS = ["cuCtxGetCurrent", "cuDeviceGetAttribute", "cuEventRecord"]
+CALLS = ["cuCtxGetCurrent", "cuDeviceGetAttribute", "cuEventRecord", "cuMemcpyHtoDAsync"]
 
 
 def find_cupti() -> str:

@@ -28,7 +28,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             "-Clto",
             "-Cpanic=abort",
         ])
-        .args(["-Cforce-unwind-tables", "-Cstrip=debuginfo"])
+        .args([
+            "-Cforce-unwind-tables",
+            "-Cjump-tables=no",
+            "-Cstrip=debuginfo",
+        ])
         .args(["-Clink-arg=-nostdlib", "-Clink-arg=-Wl,-z,defs", "-o"])
         .arg(output);
     if let Ok(linker) = env::var("RUSTC_LINKER") {

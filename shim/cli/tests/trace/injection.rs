@@ -136,6 +136,27 @@ fn physical_memory_counts_until_it_is_released_and_unmapped() {
 }
 
 #[test]
+fn an_array_counts_its_elements() {
+    // 100 elements of two floats.
+    let steps = [
+        ".store @ 100",
+        ".store @16 0x200000020",
+        "cuArrayCreate_v2 &a @",
+        "cuArrayCreate_v2 &b @",
+        "cuArrayDestroy a",
+    ];
+    let traced = trace(&["--memory-limit", "1KiB"], &script(&*ODD_DRIVER, &steps));
+    assert_eq!(traced.results(3), "0 2 0");
+    assert_eq!(
+        [
+            &traced.summary["peak_bytes"],
+            &traced.summary["leaked_bytes"]
+        ],
+        [800, 0]
+    );
+}
+
+#[test]
 fn wrong_usage_starts_nothing() {
     let many = ["--fail=cuInit:1"; 65];
     let twice = ["-o", "summary.json"];

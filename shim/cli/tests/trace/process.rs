@@ -117,6 +117,42 @@ fn threads_and_children_are_all_seen() {
 }
 
 #[test]
+fn a_child_with_an_environment_of_its_own_is_seen() {
+    let (folder, client) = (TempDir::new().unwrap(), script(&*ODD_DRIVER, &["cuInit 0"]));
+    let starter = folder.path().join("starter");
+    compile("starter.c", &starter, &["-pthread"]);
+    let mut command = Command::new(starter);
+    command.arg(client.get_program()).args(client.get_args());
+    assert_eq!(trace_unchanged(&[], &mut command).counts()["cuInit"], 4);
+
+    let own = shell_around(
+        "env -i OWN=kept sh -c 'echo $OWN; \"$@\"' sh \"$@\"",
+        &client,
+    );
+    let traced = trace(&[], &own);
+    assert_eq!(
+        (&*traced.stdout, traced.counts()["cuInit"]),
+        ("kept\n0\n", 1)
+    );
+}
+
+#[test]
+fn a_library_with_static_thread_storage_still_loads() {
+    let folder = TempDir::new().unwrap();
+    let [library, client] = ["libstorage.so", "client"].map(|name| folder.path().join(name));
+    compile("storage.c", &library, &["-DLIBRARY", "-shared", "-fPIC"]);
+    compile(
+        "storage.c",
+        &client,
+        &[library.to_str().unwrap(), "-pthread"],
+    );
+    assert_eq!(
+        trace_unchanged(&[], &mut Command::new(client)).stdout,
+        "0 1\n"
+    );
+}
+
+#[test]
 fn more_threads_than_slots_may_come_and_go() {
     let traced = trace(
         &[],

@@ -7,22 +7,23 @@ use crate::record::UNKNOWN;
 use core::cell::Cell;
 
 /// A call's first arguments, kept aside because the callee may overwrite those on the stack.
-pub struct Arguments([Cell<u64>; MAX_ARGUMENTS]);
+pub struct Arguments(Cell<[u64; MAX_ARGUMENTS]>);
 
 impl Arguments {
     /// # Safety
     /// `incoming` is what the trampoline passed.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn keep(&self, incoming: *const Incoming) {
-        for (index, word) in self.0.iter().enumerate() {
-            // SAFETY: if the call has fewer, these are the last words of its callers' frames.
-            word.set(unsafe { Incoming::argument(incoming, index) });
-        }
+        // SAFETY: the caller vouches for it.
+        self.0.set(unsafe { Incoming::arguments(incoming) });
     }
 
     #[inline]
     pub fn word(&self, index: u8) -> u64 {
-        self.0.get(usize::from(index)).map_or(0, Cell::get)
+        self.0
+            .as_array_of_cells()
+            .get(usize::from(index))
+            .map_or(0, Cell::get)
     }
 
     /// A value that takes no pointer to reach, or [`UNKNOWN`].
@@ -46,8 +47,20 @@ impl Arguments {
     ///
     /// # Safety
     /// The pointer that `source` follows is null or valid, as it is once the call has succeeded.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read(&self, source: Source) -> u64 {
+        match source {
+            Source::Word(index) => self.word(index),
+            Source::Int(index) => self.word(index) & u64::from(u32::MAX),
+            // SAFETY: the caller vouches for it.
+            _ => unsafe { self.read_any(source) },
+        }
+    }
+
+    /// # Safety
+    /// As for [`read`](Self::read).
+    #[inline(never)]
+    unsafe fn read_any(&self, source: Source) -> u64 {
         // SAFETY: the caller vouches for the pointer.
         let value = unsafe {
             match source {
@@ -61,6 +74,8 @@ impl Arguments {
                     let sizes = (0..self.word(count) as usize).map(|at| sizes.add(at).read());
                     sizes.fold(0, u64::saturating_add)
                 }),
+                Source::Channel(index) => (self.pointer::<[u32; 4]>(index, 0))
+                    .map(|bits| bits.read().into_iter().map(u64::from).sum::<u64>() / 8),
                 _ => Some(self.direct(source)),
             }
         };

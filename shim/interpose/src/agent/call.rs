@@ -228,30 +228,41 @@ fn fault(call: &Call) -> Option<i32> {
 /// Only the trampoline calls it, with the frame from [`enter`] and what the call returned.
 pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64) -> u64 {
     let end = ticks();
-    let Some(entry) = frame
-        .entry
-        .get()
-        .filter(|entry| entry.is_plain && result as i32 == 0)
-    else {
-        // SAFETY: the caller vouches for it.
-        return unsafe { leave_any(frame, result, end) };
+    // SAFETY: the caller vouches for it.
+    unsafe {
+        match leave_plain(frame, result, end) {
+            Some(()) => result,
+            None => leave_any(frame, result, end),
+        }
+    }
+}
+
+/// Does nothing unless the call is plain and has succeeded.
+///
+/// # Safety
+/// As for [`leave`].
+#[inline(always)]
+unsafe fn leave_plain(frame: &Frame, result: u64, end: u64) -> Option<()> {
+    let entry = frame.entry.get().filter(|entry| entry.is_plain && result as i32 == 0)?;
+    let (thread, arguments) = (x86_64::thread(), &frame.arguments);
+    let (kernel, fields) = match entry.signature.fields {
+        [(Role::Kernel, source), rest @ ..] => {
+            (Some(Agent::get()?.kernels.known(arguments.direct(*source))?), rest)
+        }
+        fields => (None, fields),
     };
-    let thread = x86_64::thread();
-    let header = entry.header(kind::CALL);
-    let Some(mut record) = thread.record_at_once(header) else {
-        // SAFETY: as above.
-        return unsafe { leave_any(frame, result, end) };
-    };
-    [end, frame.start.get(), 0]
-        .into_iter()
-        .for_each(|word| record.push(word));
-    for &(role, source) in entry.signature.fields {
+    let mut record = thread.record_at_once(entry.header(kind::CALL))?;
+    record.push(end);
+    record.push(frame.start.get());
+    record.push(0);
+    kernel.into_iter().for_each(|name| record.push(name.into()));
+    for &(role, source) in fields {
         // SAFETY: the call has succeeded.
-        record.push(entry.normalize(role, unsafe { frame.arguments.read(source) }));
+        record.push(entry.normalize(role, unsafe { arguments.read(source) }));
     }
     drop(record);
     frame.close(thread);
-    result
+    Some(())
 }
 
 /// # Safety
@@ -374,15 +385,17 @@ unsafe fn record(call: &Call, [end, start]: [u64; 2], code: i32, injected: bool)
     for &(role, source) in entry.signature.fields {
         // SAFETY: as above.
         record.push(unsafe {
-            match (role, source) {
-                (Role::Kernel, _) => {
-                    kernels::name(call, arguments.direct(source), code == 0).into()
+            let value = if code == 0 {
+                arguments.read(source)
+            } else {
+                arguments.direct(source)
+            };
+            match role {
+                Role::Kernel => kernels::name(call, value, code == 0).into(),
+                Role::Name | Role::Path if read_texts => {
+                    (call.text(role)).map_or(UNKNOWN, |text| agent.intern(text.to_bytes()).into())
                 }
-                (_, Source::Text(_)) if read_texts => call
-                    .text(role)
-                    .map_or(UNKNOWN, |text| agent.intern(text.to_bytes()).into()),
-                _ if code == 0 => entry.normalize(role, arguments.read(source)),
-                _ => entry.normalize(role, arguments.direct(source)),
+                _ => entry.normalize(role, value),
             }
         });
     }

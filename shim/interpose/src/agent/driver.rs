@@ -14,6 +14,8 @@ enum Query {
     Device,
     NameOfFunction,
     NameOfKernel,
+    Load,
+    FunctionOfKernel,
     IsCapturing,
     ExchangeCaptureMode,
     EventCreate,
@@ -43,6 +45,8 @@ impl Driver {
             "cuCtxGetDevice" | "hipGetDevice" => Device,
             "cuFuncGetName" => NameOfFunction,
             "cuKernelGetName" => NameOfKernel,
+            "cuFuncLoad" => Load,
+            "cuKernelGetFunction" => FunctionOfKernel,
             "cuStreamIsCapturing" | "hipStreamIsCapturing" => IsCapturing,
             "cuThreadExchangeStreamCaptureMode" | "hipThreadExchangeStreamCaptureMode" => {
                 ExchangeCaptureMode
@@ -168,6 +172,8 @@ impl Library {
         // SAFETY: these are the two vendors' signatures, and both take any code.
         unsafe {
             match self.vendor() {
+                // By then the driver no longer answers this question either.
+                Vendor::Cuda if code == 4 => return agent.intern(b"CUDA_ERROR_DEINITIALIZED"),
                 Vendor::Cuda => _ = self.ask(ErrorName, [code as u64, out(&mut name), 0]),
                 Vendor::Hip => name = self.raw(ErrorName, [code as u64, 0, 0]).unwrap_or(0),
                 Vendor::Plugin => {
@@ -192,6 +198,21 @@ impl Library {
                 .ask(NameOfFunction, arguments)
                 .or_else(|| self.ask(NameOfKernel, arguments));
             asked.map_or(0, |()| Self::intern(agent, name))
+        }
+    }
+
+    /// Loads a kernel's code now, which its first launch would otherwise take milliseconds for.
+    ///
+    /// # Safety
+    /// The program is about to launch `handle`.
+    pub unsafe fn load_kernel(&self, handle: u64) -> Option<()> {
+        let mut function = 0;
+        // SAFETY: these are the signatures, and each refuses the other kind of handle.
+        unsafe {
+            self.ask(Load, [handle, 0, 0]).or_else(|| {
+                self.ask(FunctionOfKernel, [out(&mut function), handle, 0])?;
+                self.ask(Load, [function, 0, 0])
+            })
         }
     }
 

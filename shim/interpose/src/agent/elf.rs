@@ -22,7 +22,7 @@ struct Symbol {
     size: usize,
 }
 
-/// A function that an object exports.
+/// A function or variable that an object exports.
 pub struct Export<'a> {
     pub name: &'a str,
     pub address: usize,
@@ -32,6 +32,8 @@ pub struct Export<'a> {
 /// A mapped object.
 pub struct Object<'a>(&'a LinkMap);
 
+const STT_OBJECT: u8 = 1;
+const STT_FUNC: u8 = 2;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
@@ -98,8 +100,16 @@ impl<'a> Object<'a> {
     }
 
     /// The exported functions whose names start with one of these bytes.
-    pub fn exports(&self, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> {
-        const FUNCTION: u8 = 2;
+    pub fn exports(&self, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> + use<'a> {
+        self.symbols(STT_FUNC, initials)
+    }
+
+    /// The exported variables, likewise.
+    pub fn variables(&self, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> + use<'a> {
+        self.symbols(STT_OBJECT, initials)
+    }
+
+    fn symbols(&self, kind: u8, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> + use<'a> {
         let tables = || {
             Some((
                 self.address(DT_SYMTAB)?,
@@ -114,7 +124,7 @@ impl<'a> Object<'a> {
             unsafe {
                 let symbol = (symbols as *const Symbol).add(index).read();
                 let name = strings + symbol.name as usize;
-                let defined = symbol.info & 0xf == FUNCTION && symbol.section != 0;
+                let defined = symbol.info & 0xf == kind && symbol.section != 0;
                 if !defined || !initials.contains(&*(name as *const u8)) {
                     return None;
                 }

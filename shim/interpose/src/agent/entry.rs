@@ -3,7 +3,7 @@
 use super::Agent;
 use super::driver::Driver;
 use super::x86_64::{STUBS, stub, stub_index};
-use crate::calls::{self, Effect, Signature, Source};
+use crate::calls::{self, Effect, Field, Role, Signature};
 use crate::record::Header;
 use core::cell::UnsafeCell;
 use core::ffi::c_char;
@@ -63,7 +63,7 @@ pub struct Entry {
     pub per_thread: bool,
     /// It returns a code.
     pub has_status: bool,
-    /// When it succeeds, there is nothing to do but record its fields, none of which is a name.
+    /// When it succeeds, there is nothing to do but record it, and only a launch has a name.
     pub is_plain: bool,
 }
 
@@ -86,6 +86,7 @@ const READY: u8 = 2;
 pub struct Entries {
     libraries: [Library; 8],
     library_count: AtomicUsize,
+    latest_plugin: AtomicUsize,
     states: [AtomicU8; STUBS],
     entries: [UnsafeCell<MaybeUninit<Entry>>; STUBS],
 }
@@ -140,17 +141,26 @@ impl Entries {
         Some(library)
     }
 
-    pub fn plugin_library(&self) -> Option<&Library> {
-        let is_plugin = |library: &&Library| library.vendor.load(Relaxed) == Vendor::Plugin as u8;
-        (self.libraries().find(is_plugin)).or_else(|| self.open_library(Vendor::Plugin, 0..0))
+    /// The library of the plugin table that is being wrapped. A process may hold several.
+    pub fn plugin_library(&self, is_new: bool) -> Option<&Library> {
+        if is_new {
+            let library = self.open_library(Vendor::Plugin, 0..0);
+            self.latest_plugin.store(
+                library.map_or(0, |library| &raw const *library as usize),
+                Relaxed,
+            );
+        }
+        self.library_at(self.latest_plugin.load(Relaxed))
+    }
+
+    fn library_at(&self, address: usize) -> Option<&Library> {
+        self.libraries()
+            .find(|library| &raw const **library as usize == address)
     }
 
     /// Its stubs go on working, because the loader says the same at exit, while threads still call.
     pub fn close_library(&self, address: usize) {
-        for library in self
-            .libraries()
-            .filter(|library| &raw const **library as usize == address)
-        {
+        if let Some(library) = self.library_at(address) {
             library.end.store(0, Relaxed);
             library.closed.store(true, Relaxed);
         }
@@ -224,12 +234,16 @@ impl Agent {
         let faults = (faults
             .filter(|(_, fault)| number != 0 && fault.call.load(Relaxed) == number))
         .fold(0, |bits, (index, _)| bits | 1 << index);
-        let has_text = (signature.fields.iter()).any(|field| matches!(field.1, Source::Text(_)));
+        let has_name = |field: &Field| matches!(field.0, Role::Kernel | Role::Name | Role::Path);
+        let needs_only_a_record = match signature.effect {
+            Effect::Other => !signature.fields.iter().any(has_name),
+            Effect::Copy | Effect::Fill | Effect::Launch | Effect::LaunchGraph | Effect::Wait => {
+                !self.session().settings.device_times.load(Relaxed)
+            }
+            _ => false,
+        };
         Entry {
-            is_plain: faults == 0
-                && signature.effect == Effect::Other
-                && !has_text
-                && library.vendor() != Vendor::Plugin,
+            is_plain: needs_only_a_record && faults == 0 && library.vendor() != Vendor::Plugin,
             target,
             library,
             signature,

@@ -22,6 +22,14 @@ impl Kernels {
         self.epoch.fetch_add(1, Relaxed);
     }
 
+    /// The number of a kernel's name, if the driver need not be asked.
+    #[inline(always)]
+    pub fn known(&self, handle: u64) -> Option<u32> {
+        let (_, [name, epoch]) = self.names.find(handle)?;
+        let is_current = [TOLD, self.epoch.load(Relaxed)].contains(&epoch.load(Relaxed));
+        is_current.then(|| name.load(Relaxed) as u32)
+    }
+
     fn set(&self, handle: u64, name: u32, epoch: u64) {
         match self.names.find(handle) {
             Some((_, [old_name, old_epoch])) => {
@@ -58,12 +66,10 @@ pub unsafe fn learn(call: &Call) {
 pub unsafe fn name(call: &Call, handle: u64, accepted: bool) -> u32 {
     let kernels = &call.agent.kernels;
     let now = kernels.epoch.load(Relaxed);
-    if let Some((_, [name, epoch])) = kernels.names.find(handle)
-        && [TOLD, now].contains(&epoch.load(Relaxed))
-    {
-        return name.load(Relaxed) as u32;
+    if let Some(name) = kernels.known(handle) {
+        return name;
     }
-    if !accepted {
+    if !accepted || handle == 0 {
         return 0;
     }
     // SAFETY: the caller vouches for the handle.

@@ -6,39 +6,12 @@
 
 use super::elf::{LinkMap, Object};
 use super::entry::{Library, Vendor};
-use super::{Agent, PROGRAM, SEGMENT, file_name};
+use super::{Agent, environment, file_name};
 use crate::calls::{is_api, manual_name};
-use crate::session::VARIABLE;
 use core::ffi::{CStr, c_char, c_int, c_void};
-use core::sync::atomic::AtomicUsize;
+use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::Ordering::Relaxed;
-
-#[cfg_attr(shared_object, used, unsafe(link_section = ".init_array"))]
-static CONSTRUCTOR: unsafe extern "C" fn(c_int, Strings, Strings) = read_environment;
-
-type Strings = *const *mut c_char;
-
-/// # Safety
-/// The arguments are `main`'s.
-unsafe extern "C" fn read_environment(count: c_int, arguments: Strings, environment: Strings) {
-    // SAFETY: both lists hold strings and end with a null pointer.
-    unsafe {
-        let variables = (0..).map(|index| environment.add(index).read());
-        let id = variables
-            .take_while(|text| !text.is_null())
-            .find_map(|text| {
-                let text = CStr::from_ptr(text).to_str().ok()?;
-                text.strip_prefix(VARIABLE)?
-                    .strip_prefix('=')?
-                    .parse::<u32>()
-                    .ok()
-            });
-        SEGMENT.store(id.map_or(0, |id| id as usize + 1), Relaxed);
-        if count > 0 {
-            PROGRAM.store(*arguments, Relaxed);
-        }
-    }
-}
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
 
 /// The oldest version of the audit interface has all that is needed.
 #[cfg_attr(shared_object, unsafe(no_mangle))]
@@ -51,19 +24,27 @@ extern "C" fn la_version(_: u32) -> u32 {
 #[cfg_attr(shared_object, unsafe(no_mangle))]
 unsafe extern "C" fn la_objopen(map: &LinkMap, namespace: isize, cookie: &mut usize) -> u32 {
     *cookie = 0;
+    let remember = |owner: &AtomicPtr<LinkMap>| {
+        _ = owner.compare_exchange(null_mut(), from_ref(map).cast_mut(), Relaxed, Relaxed);
+    };
     // SAFETY: the object stays mapped until `la_objclose`, and none of its code has run.
     unsafe {
-        let Some(object) = Object::new(map).filter(|_| SEGMENT.load(Relaxed) != 0) else {
+        let Some(object) = Object::new(map).filter(|_| environment::segment().is_some()) else {
             return 0;
         };
         if let Some(vendor) = vendor_of(&object) {
             *cookie = trace(&object, vendor).map_or(0, |library| &raw const *library as usize);
+        } else if namespace == 0 && object.path().is_empty() {
+            remember(&environment::OWNERS[0]);
         } else if namespace == 0 && matches!(object.soname(), Some("libc.so.6" | "libdl.so.2")) {
-            object.redirect(b"d", |export| {
+            if object.soname() == Some("libc.so.6") {
+                remember(&environment::OWNERS[1]);
+            }
+            object.redirect(b"defp", |export| {
                 let (real, hook) = match export.name {
                     "dladdr" => (&DLADDR, dladdr as *const ()),
                     "dladdr1" => (&DLADDR1, dladdr1 as *const ()),
-                    _ => return None,
+                    _ => return environment::hook(export),
                 };
                 real.store(export.address, Relaxed);
                 Some(hook as usize)
@@ -85,9 +66,10 @@ unsafe extern "C" fn la_objclose(cookie: &usize) -> u32 {
 }
 
 fn vendor_of(object: &Object) -> Option<Vendor> {
-    let by_name = |name: &[u8]| match name.split(|byte| b".-".contains(byte)).next()? {
-        b"libcuda" => Some(Vendor::Cuda),
-        b"libamdhip64" => Some(Vendor::Hip),
+    // A Python wheel puts a hash into the names of the libraries that it brings.
+    let by_name = |name: &[u8]| match name {
+        _ if name.starts_with(b"libcuda.so") => Some(Vendor::Cuda),
+        _ if name.starts_with(b"libamdhip64") => Some(Vendor::Hip),
         _ => None,
     };
     let path = object.path().to_bytes();
@@ -148,7 +130,7 @@ unsafe extern "C" fn dladdr(address: usize, place: *mut Place) -> c_int {
             (*place).address = trace_plugin_entry as *const () as usize;
             return 1;
         }
-        describe(&DLADDR, address, place, core::ptr::null_mut(), 0)
+        describe(&DLADDR, address, place, null_mut(), 0)
     }
 }
 
@@ -197,11 +179,16 @@ unsafe fn describe(
 ///
 /// # Safety
 /// `name` is a string that is never freed, such as `cpu.launch`, and `function` is that entry.
+/// A table's first is `cpu.start`.
 unsafe extern "C" fn trace_plugin_entry(name: *const c_char, function: usize) -> usize {
     let stub = Agent::start().and_then(|agent| {
         // SAFETY: the caller vouches for it.
         let name = unsafe { CStr::from_ptr(name) }.to_str().ok()?;
-        agent.add_export(agent.entries.plugin_library()?, name, function)
+        agent.add_export(
+            agent.entries.plugin_library(name == "cpu.start")?,
+            name,
+            function,
+        )
     });
     stub.unwrap_or(function)
 }

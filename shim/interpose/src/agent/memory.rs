@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::driver::DEVICES;
 use crate::calls::{self, Effect, Role};
-use crate::record::kind;
+use crate::record::{UNKNOWN, kind};
 use crate::table::Table;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -131,11 +131,13 @@ pub unsafe fn before_allocation(call: &Call) -> Option<Change> {
     // Physical memory and that from a pool outlive a context.
     let outlives = location.is_some() || call.argument(Role::Stream).is_some();
     let device = || library.device_key(device.map_or_else(|| library.device(), |id| id as u32));
+    let asked = fields.iter().map(|&(role, source)| match role {
+        Role::Pitch | Role::Address | Role::Handle => UNKNOWN,
+        // SAFETY: the driver reads the same description.
+        _ => unsafe { call.arguments.read(source) },
+    });
     let change = Change {
-        bytes: calls::bytes(
-            fields,
-            fields.iter().map(|field| call.arguments.direct(field.1)),
-        ),
+        bytes: calls::bytes(fields, asked),
         device: if managed || limit(call) == u64::MAX {
             UNLIMITED
         } else {

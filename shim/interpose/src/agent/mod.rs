@@ -8,6 +8,7 @@ mod call;
 mod driver;
 mod elf;
 mod entry;
+mod environment;
 mod images;
 mod kernels;
 mod linux;
@@ -19,9 +20,8 @@ mod timing;
 mod x86_64;
 
 use crate::session::{FAULTS, MAGIC, Session};
-use core::ffi::{CStr, c_char};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
 /// All of the agent's state in one process. It is valid when zeroed.
 #[repr(C)]
@@ -48,9 +48,6 @@ struct Process {
 }
 
 static AGENT: AtomicPtr<Agent> = AtomicPtr::new(core::ptr::null_mut());
-/// One more than the identifier of the session's segment; 0 if there is none.
-static SEGMENT: AtomicUsize = AtomicUsize::new(0);
-static PROGRAM: AtomicPtr<c_char> = AtomicPtr::new(c"".as_ptr().cast_mut());
 
 impl Agent {
     /// The agent, if it has started.
@@ -63,19 +60,18 @@ impl Agent {
     /// Joins the session. A process that loads no driver never does.
     fn start() -> Option<&'static Self> {
         Self::get().or_else(|| {
-            let id = SEGMENT.load(Relaxed).checked_sub(1)?;
-            let session = linux::attach(id, size_of::<Session>())? as *mut Session;
+            let session =
+                linux::attach(environment::segment()?, size_of::<Session>())? as *mut Session;
             let address = linux::reserve(size_of::<Self>())?;
             // SAFETY: the memory is zeroed and never freed, and starts with the `Process`. The
-            // segment has a session's size, and the program's name is a string.
+            // segment has a session's size.
             unsafe {
                 let agent = &*(address as *const Self);
                 ((*session).settings.magic.load(Acquire) == MAGIC).then_some(())?;
                 agent.session.store(session, Relaxed);
                 let wiped = linux::wipe_on_fork(address, size_of::<Process>());
                 agent.wiped_on_fork.store(wiped, Relaxed);
-                let program = CStr::from_ptr(PROGRAM.load(Relaxed)).to_bytes();
-                let program = agent.intern(file_name(program));
+                let program = agent.intern(file_name(environment::program().to_bytes()));
                 agent.program.store(program, Relaxed);
             }
             let _ = AGENT.compare_exchange(core::ptr::null_mut(), address as _, Release, Relaxed);

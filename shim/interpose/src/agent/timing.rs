@@ -99,6 +99,9 @@ pub unsafe fn start(call: &Call) -> Option<Started> {
         if timers.states[timers.next.load(Relaxed) as usize % TIMERS].load(Relaxed) == RUNNING {
             collect(call, None);
         }
+        if let Some(handle) = call.argument(Role::Kernel) {
+            library.load_kernel(handle);
+        }
         let (start, end) = (library.create_event()?, library.create_event()?);
         let launched = ticks();
         start.record(stream)?;

@@ -2,6 +2,7 @@
 
 use super::call::{Frame, enter, leave};
 use super::thread::Thread;
+use crate::calls::MAX_ARGUMENTS;
 use core::arch::{asm, global_asm, naked_asm};
 use core::mem::offset_of;
 
@@ -19,18 +20,20 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    /// Argument `index`, counted in words over the registers and then the stack.
+    /// The first arguments, counted in words over the registers and then the stack.
     ///
     /// # Safety
-    /// `this` is what the trampoline passed, and the stack goes on that far.
-    pub unsafe fn argument(this: *const Self, index: usize) -> u64 {
-        // SAFETY: the caller's stack arguments follow the return address.
-        unsafe {
+    /// `this` is what the trampoline passed.
+    #[inline(always)]
+    pub unsafe fn arguments(this: *const Self) -> [u64; MAX_ARGUMENTS] {
+        // SAFETY: stack arguments follow the return address. If the call has fewer, these are the
+        // last words of its callers' frames. Single reads are served from the recent stores.
+        core::array::from_fn(|index| unsafe {
             match index.checked_sub(6) {
-                None => (*this).registers[index],
-                Some(index) => this.add(1).cast::<u64>().add(index).read(),
+                None => (&raw const (*this).registers[index]).read_volatile(),
+                Some(index) => this.add(1).cast::<u64>().add(index).read_volatile(),
             }
-        }
+        })
     }
 }
 

@@ -14,6 +14,7 @@ pub(super) const TO: Field = (To, Word(0));
 pub(super) const FROM: Field = (From, Word(1));
 pub(super) const SIZE: Field = (Bytes, Word(2));
 pub(super) const NEW: Field = (Address, WordAt(0, 0));
+pub(super) const NEW_HANDLE: Field = (Handle, WordAt(0, 0));
 pub(super) const UP: Field = (Direction, Fixed(1));
 pub(super) const DOWN: Field = (Direction, Fixed(2));
 pub(super) const ACROSS: Field = (Direction, Fixed(3));
@@ -90,10 +91,17 @@ pub(super) static CALLS: &[Signature] = &[
     call("cuMemAllocFromPoolAsync hipMallocFromPoolAsync", Allocate, &[(Bytes, Word(1)), stream(3), NEW]),
     call("cuMemFree_v2 hipFree", Free, &[(Address, Word(0))]).since(WIDE),
     call("cuMemFreeAsync hipFreeAsync", Free, &[(Address, Word(0)), stream(1)]),
+    call("cuArrayCreate_v2 hipArrayCreate", Allocate, &[
+        (Width, WordAt(1, 0)), (Rows, WordAt(1, 8)), (Format, IntAt(1, 16)), (Channels, IntAt(1, 20)), NEW_HANDLE,
+    ]).since(WIDE),
+    call("cuArray3DCreate_v2 hipArray3DCreate", Allocate, &[
+        (Width, WordAt(1, 0)), (Rows, WordAt(1, 8)), (Layers, WordAt(1, 16)),
+        (Format, IntAt(1, 24)), (Channels, IntAt(1, 28)), NEW_HANDLE,
+    ]).since(WIDE),
     call("cuMemCreate hipMemCreate", Allocate,
-        &[(Bytes, Word(1)), (Location, IntAt(2, 8)), (Device, IntAt(2, 12)), (Handle, WordAt(0, 0))]),
-    call("cuMemRelease hipMemRelease", Free, &[(Handle, Word(0))]),
-    call("cuMemRetainAllocationHandle hipMemRetainAllocationHandle", Retain, &[(Handle, WordAt(0, 0))]),
+        &[(Bytes, Word(1)), (Location, IntAt(2, 8)), (Device, IntAt(2, 12)), NEW_HANDLE]),
+    call("cuMemRelease hipMemRelease cuArrayDestroy hipArrayDestroy hipFreeArray", Free, &[(Handle, Word(0))]),
+    call("cuMemRetainAllocationHandle hipMemRetainAllocationHandle", Retain, &[NEW_HANDLE]),
     call("cuMemMap hipMemMap", Map, &[(Address, Word(0)), (Bytes, Word(1)), (Handle, Word(3))]),
     call("cuMemUnmap hipMemUnmap", Unmap, &[(Address, Word(0)), (Bytes, Word(1))]),
     call("cuMemAddressReserve hipMemAddressReserve cuMemHostAlloc hipHostAlloc hipHostMalloc", Other,
@@ -189,6 +197,14 @@ pub(super) static CALLS: &[Signature] = &[
     // Graphs.
     call("cuStreamEndCapture hipStreamEndCapture", Other, &[stream(0), (Graph, WordAt(1, 0))]),
     call("cuGraphCreate hipGraphCreate", Other, &[(Graph, WordAt(0, 0))]),
+    call("cuGraphAddKernelNode cuGraphAddKernelNode_v2", Other, &[
+        (Graph, Word(1)), (Kernel, WordAt(4, 0)), (Grid, IntAt(4, 8)), (Next, IntAt(4, 12)), (Next, IntAt(4, 16)),
+        (Block, IntAt(4, 20)), (Next, IntAt(4, 24)), (Next, IntAt(4, 28)), (SharedBytes, IntAt(4, 32)),
+    ]),
+    call("cuGraphAddNode cuGraphAddNode_v2 cuGraphAddMemcpyNode cuGraphAddMemsetNode cuGraphAddHostNode \
+          cuGraphAddEmptyNode cuGraphAddChildGraphNode cuGraphClone hipGraphAddNode hipGraphAddMemcpyNode \
+          hipGraphAddMemsetNode hipGraphAddHostNode hipGraphAddEmptyNode hipGraphAddChildGraphNode hipGraphClone",
+        Other, &[(Graph, Word(1)), NEW_HANDLE]),
     call("cuGraphInstantiate cuGraphInstantiate_v2 cuGraphInstantiateWithFlags cuGraphInstantiateWithParams \
           hipGraphInstantiate hipGraphInstantiateWithFlags hipGraphInstantiateWithParams", Other,
         &[(Graph, Word(1)), (Executable, WordAt(0, 0))]),

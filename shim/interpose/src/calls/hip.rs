@@ -3,7 +3,7 @@
 use super::Effect::*;
 use super::Role::*;
 use super::Source::*;
-use super::cuda::{FROM, NEW, SIZE, TO, blocking, stream};
+use super::cuda::{FROM, NEW, NEW_HANDLE, SIZE, TO, blocking, stream};
 use super::{Field, Signature, call};
 
 const COPY: &[Field] = &[TO, FROM, SIZE, (Direction, Int(3)), stream(4)];
@@ -40,6 +40,9 @@ pub(super) static CALLS: &[Signature] = &[
     // The extent is a struct on the stack, which comes after the six registers.
     call("hipMalloc3D", Allocate,
         &[(Width, Word(6)), (Height, Word(7)), (Depth, Word(8)), (Pitch, WordAt(0, 8)), NEW]),
+    call("hipMalloc3DArray", Allocate,
+        &[(Width, Word(6)), (Rows, Word(7)), (Layers, Word(8)), (ElementSize, Channel(1)), NEW_HANDLE]),
+    call("hipMallocArray", Allocate, &[(Width, Word(2)), (Rows, Word(3)), (ElementSize, Channel(1)), NEW_HANDLE]),
     call("hipMemcpy", Copy, blocking(COPY)),
     call("hipMemcpyAsync hipMemcpyWithStream", Copy, COPY),
     call("hipMemcpyToSymbol hipMemcpyFromSymbol", Copy, blocking(COPY_SYMBOL)),
@@ -61,6 +64,11 @@ pub(super) static CALLS: &[Signature] = &[
     call("hipExtModuleLaunchKernel hipHccModuleLaunchKernel", Launch, &[
         (Kernel, Word(0)), (GridThreads, Int(1)), (Next, Int(2)), (Next, Int(3)),
         (Block, Int(4)), (Next, Int(5)), (Next, Int(6)), (SharedBytes, Int(7)), stream(8),
+    ]),
+    call("hipLaunchByPtr", Launch, &[(Kernel, Word(0))]),
+    call("hipGraphAddKernelNode", Other, &[
+        (Graph, Word(1)), (Kernel, WordAt(4, 24)), (Grid, IntAt(4, 32)), (Next, IntAt(4, 36)), (Next, IntAt(4, 40)),
+        (Block, IntAt(4, 0)), (Next, IntAt(4, 4)), (Next, IntAt(4, 8)), (SharedBytes, IntAt(4, 56)),
     ]),
 
     call("hipStreamCreate hipExtStreamCreateWithCUMask", Other, &[(Stream, WordAt(0, 0))]),

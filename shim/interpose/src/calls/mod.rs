@@ -101,6 +101,12 @@ pub enum Role {
     Pitch,
     Height,
     Depth,
+    /// An array's height or depth, where 0 means that it has no such dimension.
+    Rows,
+    Layers,
+    /// An array's `CUarray_format`.
+    Format,
+    Channels,
     Value,
     FreeBytes,
     TotalBytes,
@@ -163,6 +169,8 @@ pub enum Source {
     Text(u8),
     /// The sum of an array of sizes, and the argument that holds its length.
     Sum(u8, u8),
+    /// The bytes of an element, from the `hipChannelFormatDesc` that an argument points to.
+    Channel(u8),
     /// Always this.
     Fixed(u8),
 }
@@ -270,13 +278,17 @@ pub fn of_name(name: &str, version: u32) -> u16 {
 
 /// The bytes that a call allocates, copies or fills: the product of its sizes.
 pub fn bytes(fields: &[Field], values: impl IntoIterator<Item = u64>) -> u64 {
-    use Role::{Bytes, Count, Depth, ElementSize, Height, Pitch, Width};
+    use Role::*;
     let (mut row, mut rows) = (1u64, 1u64);
     for ((role, _), value) in fields.iter().zip(values) {
         match role {
             Bytes | Width => row = value,
             Pitch if value != crate::record::UNKNOWN => row = value,
             Count | ElementSize | Height | Depth => rows = rows.saturating_mul(value),
+            Rows | Layers | Channels => rows = rows.saturating_mul(value.max(1)),
+            // Packed and compressed formats count as a byte a channel.
+            Format if matches!(value, 0x2 | 0x9 | 0x10) => rows = rows.saturating_mul(2),
+            Format if matches!(value, 0x3 | 0xa | 0x20) => rows = rows.saturating_mul(4),
             _ => {}
         }
     }
@@ -319,9 +331,12 @@ mod tests {
         use Source::*;
         for (index, signature) in signatures().enumerate().skip(GENERAL.len()) {
             assert!(signature.fields.len() <= MAX_FIELDS, "{signature:?}");
+            if signature.effect == Effect::Launch {
+                assert!(matches!(signature.fields[0], (Role::Kernel, Word(_))));
+            }
             for (_, source) in signature.fields {
                 let last = match *source {
-                    Word(at) | Int(at) | High(at) | Text(at) | Sum(_, at) => at,
+                    Word(at) | Int(at) | High(at) | Text(at) | Channel(at) | Sum(_, at) => at,
                     WordAt(at, _) | IntAt(at, _) => at,
                     Fixed(_) => 0,
                 };
