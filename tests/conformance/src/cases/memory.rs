@@ -14,6 +14,7 @@ pub const CASES: &[Case] = crate::cases![
     copies_between_all_kinds_of_memory,
     kernels_use_pinned_and_managed_memory,
     empty_buffers,
+    second_handles,
     lengths_must_agree,
     impossible_sizes => faulting,
     the_host_cannot_touch_device_memory,
@@ -40,10 +41,11 @@ fn round_trips(rig: &Rig) -> Outcome {
     Ok(())
 }
 
-/// Large enough for the pinned chunks, and neither aligned nor a multiple of them.
+/// Large enough for the pinned chunks, which a download takes only with four cores or more, and
+/// neither aligned nor a multiple of them.
 fn large_round_trips(rig: &Rig) -> Outcome {
     let (stream, other) = (rig.device.stream()?, rig.device.stream()?);
-    let bytes = bytemuck::cast_slice::<_, u8>(&pattern(1009, 2)).repeat(2700);
+    let bytes = bytemuck::cast_slice::<_, u8>(&pattern(1009, 2)).repeat(4200);
     let mut buffer = stream.alloc::<u8>(bytes.len())?;
     rig.delay(&other)?;
     other.fill(&mut buffer, 0xee)?;
@@ -138,6 +140,24 @@ fn empty_buffers(rig: &Rig) -> Outcome {
     stream.copy(&mut empty, &pinned)?;
     assert!(stream.download(&empty)?.is_empty() && pinned.host()?.is_empty());
     assert_eq!(stream.download(&stream.zeros::<()>(5)?)?.len(), 5);
+    Ok(())
+}
+
+/// No borrow keeps two handles to one buffer apart, so gpushim must.
+fn second_handles(rig: &Rig) -> Outcome {
+    let (first, second) = (rig.device.stream()?, rig.device.stream()?);
+    let mut pinned = rig.device.pinned::<u32>(4)?;
+    let mut twin = pinned.share();
+    rig.delay(&first)?;
+    first.fill(twin.slice_mut(..2)?, 1)?;
+    second.copy(pinned.slice_mut(2..)?, twin.slice(..2)?)?;
+    let overlapping = second.copy(pinned.slice_mut(1..)?, twin.slice(..3)?);
+    expect_error(overlapping, ErrorKind::InvalidArgument)?;
+
+    let view = pinned.host()?;
+    expect_error(twin.host_mut(), ErrorKind::InvalidState)?;
+    expect_error(second.fill(&mut twin, 2), ErrorKind::InvalidState)?;
+    assert_eq!(*view, [1; 4]);
     Ok(())
 }
 

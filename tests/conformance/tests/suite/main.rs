@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     );
     plan.run("scenario", None, None, &scenarios);
     for (vendor, setup) in [("cuda", cuda), ("hip", hip(6))] {
-        plan.sweep(vendor, &setup, &all, &host);
+        plan.sweep(vendor, &setup, &host);
         // Valgrind has too little address space for a case that fills a large device.
         plan.valgrind(vendor, Some(&setup.memory(1)), &host);
     }
@@ -113,7 +113,7 @@ impl Plan {
     }
 
     /// By default the first and the last use of each call fail.
-    fn sweep(&mut self, vendor: &str, driver: &Setup, all: &[Case], host: &[Case]) {
+    fn sweep(&mut self, vendor: &str, driver: &Setup, host: &[Case]) {
         let runner = Arc::new(self.runner(Some(driver), None));
         let trials = |name: &str, cases: &[Case], uses, code| {
             let (prefix, mode) = (format!("{name}::{vendor}::"), Mode::Sweep { uses, code });
@@ -122,7 +122,9 @@ impl Plan {
         };
         let quick = trials("sweep", host, 2, UNKNOWN);
         self.trials.extend(quick.into_iter().enumerate());
-        let mut full = trials("full_sweep", all, u64::MAX, UNKNOWN);
+        let mut full = trials("full_sweep", host, 64, UNKNOWN);
+        // These differ in their kernels, which take long, and hardly in their calls.
+        full.extend(trials("full_sweep", &cases::language(), 2, UNKNOWN));
         full.extend(trials("fatal_sweep", host, 8, LAUNCH_FAILED));
         self.on_request(format!("full_sweep::{vendor}"), "takes minutes", full);
     }
