@@ -10,6 +10,10 @@ use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU32, AtomicU64};
 
 /// The variable that holds the segment's identifier.
 pub const VARIABLE: &str = "GPUSHIM_TRACE_SESSION";
+/// The setting in `GLIBC_TUNABLES` that enlarges static thread storage.
+pub const STATIC_TLS_TUNABLE: &str = "glibc.rtld.optional_static_tls=";
+/// Its value: enough for most programs, and little enough for the smallest stack.
+pub const STATIC_TLS_BYTES: usize = 4608;
 /// What [`Settings::magic`] holds; its last byte is the layout's version.
 pub const MAGIC: u64 = u64::from_be_bytes(*b"gpushim\x01");
 /// How many threads, of all processes together, can be recorded at a time.

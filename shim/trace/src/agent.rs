@@ -3,7 +3,7 @@
 use crate::reader::Clock;
 use crate::{Options, linux};
 use gpushim_interpose::SHARED_OBJECT;
-use gpushim_interpose::session::{MAGIC, Session, VARIABLE};
+use gpushim_interpose::session::{MAGIC, STATIC_TLS_BYTES, STATIC_TLS_TUNABLE, Session, VARIABLE};
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -15,10 +15,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering::{Relaxed, Release};
-
-/// With an audit library, glibc fixes the size of static thread storage before it has seen the
-/// program's libraries. This is room for the likes of jemalloc, yet fits the smallest stack.
-const STATIC_TLS: &str = "glibc.rtld.optional_static_tls=4608";
 
 pub fn configure(session: &Session, options: &Options, clock: &Clock) {
     let settings = &session.settings;
@@ -85,7 +81,7 @@ impl Library {
             audit.push(std::ffi::OsStr::from_bytes(other));
         }
         // The last setting of a tunable wins, so the user's own does.
-        let mut tunables = OsString::from(STATIC_TLS);
+        let mut tunables = OsString::from(format!("{STATIC_TLS_TUNABLE}{STATIC_TLS_BYTES}"));
         if let Some(own) = env::var_os("GLIBC_TUNABLES") {
             tunables.push(":");
             tunables.push(own);

@@ -140,16 +140,22 @@ fn a_child_with_an_environment_of_its_own_is_seen() {
 fn a_library_with_static_thread_storage_still_loads() {
     let folder = TempDir::new().unwrap();
     let [library, client] = ["libstorage.so", "client"].map(|name| folder.path().join(name));
-    compile("storage.c", &library, &["-DLIBRARY", "-shared", "-fPIC"]);
-    compile(
-        "storage.c",
-        &client,
-        &[library.to_str().unwrap(), "-pthread"],
-    );
-    assert_eq!(
-        trace_unchanged(&[], &mut Command::new(client)).stdout,
-        "0 1\n"
-    );
+    // The first is jemalloc on the smallest stack, the second ThreadSanitizer.
+    for (storage, stack) in [
+        ("-DLIBRARY=3000", "-DSTACK=16384"),
+        ("-DLIBRARY=800000", "-DSTACK=900000"),
+    ] {
+        compile("storage.c", &library, &[storage, "-shared", "-fPIC"]);
+        compile(
+            "storage.c",
+            &client,
+            &[stack, library.to_str().unwrap(), "-pthread"],
+        );
+        assert_eq!(
+            trace_unchanged(&[], Command::new(&client).arg("last")).stdout,
+            "0 1 last\n"
+        );
+    }
 }
 
 #[test]

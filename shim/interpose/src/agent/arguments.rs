@@ -52,6 +52,7 @@ impl Arguments {
         match source {
             Source::Word(index) => self.word(index),
             Source::Int(index) => self.word(index) & u64::from(u32::MAX),
+            Source::Fixed(value) => value.into(),
             // SAFETY: the caller vouches for it.
             _ => unsafe { self.read_any(source) },
         }

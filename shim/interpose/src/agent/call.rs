@@ -103,7 +103,7 @@ pub unsafe extern "C" fn enter(incoming: *const Incoming, index: u32) -> Route {
         }
         frame.open(thread, entry, incoming);
     }
-    frame.start.set(ticks());
+    frame.start.set(start_time(entry));
     Route(Some(frame), entry.target)
 }
 
@@ -144,8 +144,16 @@ unsafe extern "C" fn enter_any(
         0 => entry.target,
         _ => skip as *const () as usize,
     };
-    frame.start.set(ticks());
+    frame.start.set(start_time(entry));
     Route(Some(frame), target)
+}
+
+#[inline(always)]
+fn start_time(entry: &Entry) -> u64 {
+    match entry.signature.effect {
+        Effect::Glance => UNKNOWN,
+        _ => ticks(),
+    }
 }
 
 /// An exception or `longjmp` out of a call leaves its frame taken. Such a frame lies at or below
@@ -243,12 +251,16 @@ pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64) -> u64 {
 /// As for [`leave`].
 #[inline(always)]
 unsafe fn leave_plain(frame: &Frame, result: u64, end: u64) -> Option<()> {
-    let entry = frame.entry.get().filter(|entry| entry.is_plain && result as i32 == 0)?;
+    let entry = frame
+        .entry
+        .get()
+        .filter(|entry| entry.is_plain && result as i32 == 0)?;
     let (thread, arguments) = (x86_64::thread(), &frame.arguments);
     let (kernel, fields) = match entry.signature.fields {
-        [(Role::Kernel, source), rest @ ..] => {
-            (Some(Agent::get()?.kernels.known(arguments.direct(*source))?), rest)
-        }
+        [(Role::Kernel, source), rest @ ..] => (
+            Some(Agent::get()?.kernels.known(arguments.direct(*source))?),
+            rest,
+        ),
         fields => (None, fields),
     };
     let mut record = thread.record_at_once(entry.header(kind::CALL))?;

@@ -29,15 +29,24 @@ pub struct Export<'a> {
     index: usize,
 }
 
+struct Segment {
+    addresses: Range<usize>,
+    alignment: usize,
+    protection: usize,
+}
+
 /// A mapped object.
 pub struct Object<'a>(&'a LinkMap);
 
+const PT_LOAD: usize = 1;
+const PT_TLS: usize = 7;
 const STT_OBJECT: u8 = 1;
 const STT_FUNC: u8 = 2;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
 const DT_SONAME: usize = 14;
+const DT_FLAGS: usize = 30;
 const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 impl<'a> Object<'a> {
@@ -137,39 +146,48 @@ impl<'a> Object<'a> {
         })
     }
 
-    /// Calls `visit` with each segment's addresses and protection.
+    /// The segments of one kind.
     ///
     /// The headers are read from the file, since `patchelf` can move them to where they are not
     /// mapped at their offset.
-    fn segments(&self, mut visit: impl FnMut(Range<usize>, usize)) -> Option<()> {
-        const PT_LOAD: usize = 1;
-        let file = File::open(self.path())?;
-        let number = |offset, size| {
-            let mut bytes = [0; 8];
-            file.read_at(&mut bytes[..size], offset);
-            usize::from_le_bytes(bytes)
+    fn segments(&self, kind: usize) -> Option<impl Iterator<Item = Segment>> {
+        let (file, base) = (File::open(self.path())?, self.0.base);
+        let words = move |offset| {
+            let mut bytes = [[0; 8]; 8];
+            file.read_at(bytes.as_flattened_mut(), offset);
+            bytes.map(usize::from_le_bytes)
         };
-        let (table, stride) = (number(32, 8), number(54, 2));
-        let headers = (0..number(56, 2)).map(|index| table + index * stride);
-        for header in headers.filter(|header| number(*header, 4) == PT_LOAD) {
-            let flags = number(header + 4, 4);
-            let allowed = |flag, protection| if flags & flag == 0 { 0 } else { protection };
-            let start = self.0.base.wrapping_add(number(header + 16, 8));
-            visit(
-                start..start + number(header + 40, 8),
-                allowed(4, linux::READ) | allowed(2, linux::WRITE) | allowed(1, linux::EXECUTE),
-            );
-        }
-        Some(())
+        let header = words(0);
+        let (table, stride, count) = (header[4], header[6] >> 48, header[7] & 0xffff);
+        Some((0..count).filter_map(move |index| {
+            let [kind_and_flags, _, address, _, _, size, alignment, _] =
+                words(table + index * stride);
+            let allowed =
+                |flag: usize, protection| (kind_and_flags >> 32 & flag).min(1) * protection;
+            let start = base.wrapping_add(address);
+            (kind_and_flags & 0xffff_ffff == kind).then(|| Segment {
+                addresses: start..start + size,
+                alignment,
+                protection: allowed(4, linux::READ)
+                    | allowed(2, linux::WRITE)
+                    | allowed(1, linux::EXECUTE),
+            })
+        }))
     }
 
     /// The addresses that the object takes up.
     pub fn extent(&self) -> Option<Range<usize>> {
-        let (mut start, mut end) = (usize::MAX, 0);
-        self.segments(|segment, _| {
-            (start, end) = (start.min(segment.start), end.max(segment.end))
-        })?;
-        Some(start..end)
+        let ranges = self.segments(PT_LOAD)?.map(|segment| segment.addresses);
+        ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    /// The bytes of thread storage that the object has, if they must be static.
+    pub fn static_thread_storage(&self) -> Option<usize> {
+        const DF_STATIC_TLS: usize = 0x10;
+        self.tag(DT_FLAGS)
+            .filter(|flags| flags & DF_STATIC_TLS != 0)?;
+        let segment = self.segments(PT_TLS)?.next()?;
+        Some(segment.addresses.len() + segment.alignment)
     }
 
     /// Makes every later look-up of an export find the address that `replace` gives for it.
@@ -183,11 +201,8 @@ impl<'a> Object<'a> {
     ) -> Option<()> {
         let symbols = self.address(DT_SYMTAB)?;
         let size = self.symbol_count()? * size_of::<Symbol>();
-        let mut protection = None;
-        self.segments(|segment, allowed| {
-            protection = protection.or(segment.contains(&symbols).then_some(allowed));
-        })?;
-        let protection = protection?;
+        let holds_them = |segment: &Segment| segment.addresses.contains(&symbols);
+        let protection = self.segments(PT_LOAD)?.find(holds_them)?.protection;
         // SAFETY: no code on those pages runs, and the loader's lock keeps look-ups away. The
         // loader adds the base to a symbol's value, modulo the size of the address space.
         unsafe {

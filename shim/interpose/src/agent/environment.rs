@@ -3,8 +3,10 @@
 //! A child that is started with an environment of its own would otherwise go unseen.
 
 use super::elf::{Export, LinkMap, Object};
+use super::linux;
 use crate::session::VARIABLE;
 use core::ffi::{CStr, c_char, c_int};
+use core::fmt::{self, Write};
 use core::ptr::{null, null_mut};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
@@ -19,15 +21,71 @@ const MOST_VARIABLES: usize = 1000;
 static KEPT: [[AtomicU8; 1024]; 3] = [const { [const { AtomicU8::new(0) }; 1024] }; 3];
 /// One more than the identifier of the session's segment; 0 if there is none.
 static SEGMENT: AtomicUsize = AtomicUsize::new(0);
-static PROGRAM: AtomicPtr<c_char> = AtomicPtr::new(c"".as_ptr().cast_mut());
+/// `main`'s arguments and environment.
+static LISTS: [AtomicPtr<*const c_char>; 2] = [const { AtomicPtr::new(null_mut()) }; 2];
 
 pub fn segment() -> Option<usize> {
     SEGMENT.load(Relaxed).checked_sub(1)
 }
 
 pub fn program() -> &'static CStr {
-    // SAFETY: it is a literal or the first of `main`'s arguments.
-    unsafe { CStr::from_ptr(PROGRAM.load(Relaxed)) }
+    // SAFETY: the arguments are a list of strings.
+    unsafe {
+        strings(LISTS[0].load(Relaxed))
+            .next()
+            .map_or(c"", |name| CStr::from_ptr(name))
+    }
+}
+
+/// What `GLIBC_TUNABLES` was when the program started.
+pub fn tunables() -> Option<&'static str> {
+    // SAFETY: the copy ends in a zero byte, and is never written again.
+    let variable = unsafe { CStr::from_ptr(KEPT[2].as_ptr().cast()) };
+    Some(variable.to_str().ok()?.split_once('=')?.1)
+}
+
+/// Starts the program anew, with more at the end of its tunables. It returns if it cannot.
+///
+/// # Safety
+/// None of the program's code has run, so that nothing is lost and its lists are the kernel's.
+pub unsafe fn restart(more: fmt::Arguments) -> Option<()> {
+    const AT_BASE: usize = 7;
+    let [arguments, environment] = LISTS.each_ref().map(|list| list.load(Relaxed));
+    let mut variable = Text([0; 1024], 0);
+    write!(variable, "{}={}{more}", NAMES[2], tunables()?).ok()?;
+    // SAFETY: the auxiliary vector follows the environment, which is as it was before returning.
+    unsafe {
+        // A loader that was run by name has no base there, and has taken arguments for itself.
+        let auxiliary = environment
+            .add(strings(environment).count() + 1)
+            .cast::<[usize; 2]>();
+        let mut pairs = (0..)
+            .map(|index| auxiliary.add(index).read())
+            .take_while(|pair| pair[0] != 0);
+        pairs.find(|[tag, base]| *tag == AT_BASE && *base != 0)?;
+
+        let old = find(environment, NAMES[2])?.as_ptr().cast();
+        let place = environment.add(strings(environment).position(|text| text == old)?);
+        place.write(variable.0.as_ptr().cast());
+        linux::execute_self(arguments, environment);
+        place.write(old);
+    }
+    None
+}
+
+/// Bytes that always end in a zero, and how many come before it.
+struct Text([u8; 1024], usize);
+
+impl Write for Text {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let room = self
+            .0
+            .get_mut(self.1..=self.1 + text.len())
+            .ok_or(fmt::Error)?;
+        room[..text.len()].copy_from_slice(text.as_bytes());
+        self.1 += text.len();
+        Ok(())
+    }
 }
 
 #[cfg_attr(shared_object, used, unsafe(link_section = ".init_array"))]
@@ -35,12 +93,11 @@ static CONSTRUCTOR: unsafe extern "C" fn(c_int, Strings, Strings) = read;
 
 /// # Safety
 /// The arguments are `main`'s.
-unsafe extern "C" fn read(count: c_int, arguments: Strings, environment: Strings) {
+unsafe extern "C" fn read(_count: c_int, arguments: Strings, environment: Strings) {
     // SAFETY: both are lists of strings.
     unsafe {
-        if count > 0 {
-            PROGRAM.store(arguments.read().cast_mut(), Relaxed);
-        }
+        LISTS[0].store(arguments.cast_mut(), Relaxed);
+        LISTS[1].store(environment.cast_mut(), Relaxed);
         for (name, kept) in NAMES.iter().zip(&KEPT) {
             let variable = find(environment, name).filter(|text| text.len() < kept.len());
             for (cell, byte) in kept.iter().zip(variable.unwrap_or_default()) {

@@ -1,7 +1,7 @@
 //! The system calls that the agent makes. It has no C library, so `errno` is never touched.
 
 use super::x86_64::{number, syscall};
-use core::ffi::CStr;
+use core::ffi::{CStr, c_char};
 use core::sync::atomic::AtomicU32;
 
 pub const PAGE: usize = 4096;
@@ -34,6 +34,27 @@ pub fn pid_namespace() -> Option<u64> {
     let path = c"/proc/self/ns/pid".as_ptr() as usize;
     // SAFETY: the buffer is as large as a `struct stat`, whose second word is the inode.
     unsafe { syscall(number::STAT, [path, status.as_mut_ptr() as usize]) }.map(|_| status[1])
+}
+
+/// Runs the process's program anew. It returns if it cannot.
+///
+/// # Safety
+/// Both are lists of strings that end with a null pointer.
+pub unsafe fn execute_self(arguments: *const *const c_char, environment: *const *const c_char) {
+    // By its own path, since the last part of that becomes the process's name.
+    let mut path = [0u8; PAGE + 1];
+    let (link, path) = (
+        c"/proc/self/exe".as_ptr() as usize,
+        path.as_mut_ptr() as usize,
+    );
+    // SAFETY: a zero byte is left at the path's end, and the caller vouches for the lists.
+    unsafe {
+        syscall(number::READLINK, [link, path, PAGE]);
+        syscall(
+            number::EXECVE,
+            [path, arguments as usize, environment as usize],
+        );
+    }
 }
 
 /// Sleeps for a short while, or until `word` is woken, unless it has changed from `seen`.

@@ -6,7 +6,7 @@
 
 use super::elf::{LinkMap, Object};
 use super::entry::{Library, Vendor};
-use super::{Agent, environment, file_name};
+use super::{Agent, environment, file_name, storage};
 use crate::calls::{is_api, manual_name};
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::{from_ref, null_mut};
@@ -17,6 +17,14 @@ use core::sync::atomic::{AtomicPtr, AtomicUsize};
 #[cfg_attr(shared_object, unsafe(no_mangle))]
 extern "C" fn la_version(_: u32) -> u32 {
     1
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+extern "C" fn la_activity(_cookie: usize, state: u32) {
+    const LA_ACT_CONSISTENT: u32 = 0;
+    if state == LA_ACT_CONSISTENT {
+        storage::close();
+    }
 }
 
 /// # Safety
@@ -32,6 +40,9 @@ unsafe extern "C" fn la_objopen(map: &LinkMap, namespace: isize, cookie: &mut us
         let Some(object) = Object::new(map).filter(|_| environment::segment().is_some()) else {
             return 0;
         };
+        if !object.path().is_empty() {
+            storage::admit(&object);
+        }
         if let Some(vendor) = vendor_of(&object) {
             *cookie = trace(&object, vendor).map_or(0, |library| &raw const *library as usize);
         } else if namespace == 0 && object.path().is_empty() {

@@ -15,6 +15,7 @@ mod linux;
 mod loader;
 mod memory;
 mod resolve;
+mod storage;
 mod thread;
 mod timing;
 mod x86_64;

@@ -180,7 +180,10 @@ impl Drop for Record<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.slot.written.store(self.next, Release);
-        prefetch_for_writing(&self.ring[(self.next as usize + PREFETCH_WORDS) % RING_WORDS]);
+        // A record is at most two cache lines.
+        for ahead in [PREFETCH_WORDS, PREFETCH_WORDS + 8] {
+            prefetch_for_writing(&self.ring[(self.next as usize + ahead) % RING_WORDS]);
+        }
         compiler_fence(SeqCst);
         self.thread.writing.set(false);
     }

@@ -191,6 +191,8 @@ pub mod number {
     pub const SHMAT: usize = 30;
     pub const SHMCTL: usize = 31;
     pub const GETPID: usize = 39;
+    pub const EXECVE: usize = 59;
+    pub const READLINK: usize = 89;
     pub const PRCTL: usize = 157;
     pub const GETTID: usize = 186;
     pub const FUTEX: usize = 202;

@@ -1,22 +1,21 @@
-// A library with as much static thread storage as jemalloc, and a thread with the smallest stack.
+// A library with LIBRARY bytes of static thread storage, and a thread with a stack of STACK bytes.
 #ifdef LIBRARY
-static __thread char storage[3000] __attribute__((tls_model("initial-exec")));
+static __thread char storage[LIBRARY] __attribute__((tls_model("initial-exec")));
 void* use(void* unused) { return storage; }
 #else
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 
 void* use(void*);
 
-int main(void) {
+int main(int count, char** arguments) {
   pthread_attr_t attributes;
   pthread_t thread;
   void* storage = NULL;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+  pthread_attr_setstacksize(&attributes, STACK);
   int error = pthread_create(&thread, &attributes, use, NULL);
   if (!error) pthread_join(thread, &storage);
-  printf("%d %d\n", error, storage != NULL);
+  printf("%d %d %s\n", error, storage != NULL, arguments[count - 1]);
 }
 #endif
