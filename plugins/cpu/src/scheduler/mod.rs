@@ -22,10 +22,13 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How long an idle worker looks for more work before it sleeps. Waking it takes about as long.
-const LINGER: Duration = Duration::from_micros(50);
+/// How long an idle thread looks for more work before it sleeps. In a virtual machine, waking
+/// every worker takes about as long.
+const LINGER: Duration = Duration::from_micros(200);
+/// How often a thread tries the lock before it sleeps. Holders keep it far less than a sleep takes.
+const LOCK_ATTEMPTS: usize = 64;
 /// How many workers one thread wakes. Each of them wakes as many more while work remains.
-const FAN_OUT: usize = 2;
+const FAN_OUT: usize = 4;
 /// A thread that queues more steps than this waits, so that memory stays bounded.
 const MAX_QUEUED: usize = 4096;
 
@@ -99,6 +102,12 @@ impl Scheduler {
     }
 
     fn lock(&self) -> Locked<'_> {
+        for _ in 0..LOCK_ATTEMPTS {
+            if let Ok(state) = self.state.try_lock() {
+                return state;
+            }
+            (0..8).for_each(|_| std::hint::spin_loop());
+        }
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -123,6 +132,7 @@ impl Scheduler {
 
     /// Returns once `mark` is reached, and meanwhile helps with its stream.
     fn wait(&'static self, mut state: Locked<'static>, mark: &Mark) {
+        let mut may_linger = true;
         while !mark.is_reached() {
             let Some(index) = state.find(&mark.timeline) else {
                 return;
@@ -136,6 +146,9 @@ impl Scheduler {
             if let Some(task) = task {
                 state = self.perform(state, task);
                 self.recruit(&mut state);
+                may_linger = true;
+            } else if std::mem::take(&mut may_linger) {
+                (state, _) = self.linger(state, || mark.is_reached());
             } else {
                 state.queues[index].report_at(mark.position);
                 state = (self.wake_waiters.wait(state)).unwrap_or_else(PoisonError::into_inner);
@@ -224,7 +237,9 @@ impl Scheduler {
                 while let Some(task) = self.claim_any(&mut state) {
                     state = self.perform(state, task);
                 }
-                (state, offered) = self.linger(state);
+                state.lingering += 1;
+                (state, offered) = self.linger(state, || false);
+                state.lingering -= 1;
             }
             state.sleeping += 1;
             state = (self
@@ -235,18 +250,16 @@ impl Scheduler {
         }
     }
 
-    /// Waits briefly with the lock released, and says whether work was offered meanwhile.
-    fn linger(&'static self, mut state: Locked<'static>) -> (Locked<'static>, bool) {
+    /// Waits briefly with the lock released, for an offer of work or until `done`. Says whether
+    /// either came.
+    fn linger(&self, state: Locked<'_>, done: impl Fn() -> bool) -> (Locked<'_>, bool) {
         let seen = self.offers.load(Ordering::Relaxed);
-        let offered = || self.offers.load(Ordering::Relaxed) != seen;
-        state.lingering += 1;
+        let roused = || self.offers.load(Ordering::Relaxed) != seen || done();
         drop(state);
         let start = Instant::now();
-        while !offered() && start.elapsed() < LINGER {
+        while !roused() && start.elapsed() < LINGER {
             std::thread::yield_now();
         }
-        let mut state = self.lock();
-        state.lingering -= 1;
-        (state, offered())
+        (self.lock(), roused())
     }
 }

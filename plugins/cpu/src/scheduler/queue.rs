@@ -7,9 +7,13 @@ use crate::work::Work;
 use gpushim_abi::Callback;
 use std::collections::VecDeque;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
+
+/// Threads that claim less work than this at a time spend it contending for the claims.
+const SHORTEST_SHARE_NANOS: u64 = 5000;
 
 /// One entry of a stream.
 pub enum Step {
@@ -57,12 +61,30 @@ impl Job {
     /// there are few of them and yet `width` threads finish together.
     pub(super) fn run(&self, context: &Context, width: usize, workspace: &mut Workspace) {
         let shares = if width == 1 { 1 } else { 4 * width as u64 };
-        let end = |start: u64| start + (self.units - start).div_ceil(shares);
-        let claim = |start| (start < self.units).then(|| end(start));
-        while let Ok(start) = (self.next).fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim)
-        {
-            context.run(|| self.work.run(start..end(start), workspace));
+        context.run(|| {
+            let mut least = 1;
+            while let Some(units) = self.claim(shares, least).filter(|_| !context.is_ruined()) {
+                let (count, start) = (units.end - units.start, Instant::now());
+                self.work.run(units, workspace)?;
+                let each = start.elapsed().as_nanos() as u64 / count;
+                least = (SHORTEST_SHARE_NANOS / each.max(1)).clamp(1, 2 * count);
+            }
+            Ok(())
+        });
+        // After a fault, what is left is dropped.
+        if context.is_ruined() {
+            self.next.store(self.units, Ordering::Relaxed);
         }
+    }
+
+    fn claim(&self, shares: u64, least: u64) -> Option<Range<u64>> {
+        let end = |start: u64| {
+            let left = self.units - start;
+            start + left.div_ceil(shares).max(least).min(left)
+        };
+        let claim = |start| (start < self.units).then(|| end(start));
+        let start = (self.next).fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim);
+        start.ok().map(|start| start..end(start))
     }
 }
 

@@ -9,7 +9,7 @@
 #include "gpushim/bound.h"
 #include "gpushim/services.h"
 
-// No pointer can reach these, so in the loop they live in registers.
+// No pointer can reach these, so the compiler may keep them in registers.
 static __thread uint3 threadIdx, blockIdx;
 static __thread dim3 blockDim, gridDim;
 
@@ -61,11 +61,11 @@ __forceinline__ void gpushim_loop(const gpushim_cpu_call* call) {
 #include "gpushim/fibers.h"
 
 // A GPU goes on after a division by zero, where this processor would end the process. The compiler
-// calls this in its place, with the division's position.
+// calls this in its place, with the division's position. The index variables may be out of date.
 extern "C" __attribute__((__cold__)) void __ubsan_handle_divrem_overflow_abort(void* division, void*, void*) {
   struct Position { const char* file; int line; };
   auto [file, line] = *(const Position*)division;
-  gpushim_layer::fail(GPUSHIM_CPU_TRAP, "integer division by zero", file, line);
+  gpushim_cpu_fail(GPUSHIM_CPU_TRAP, "integer division by zero", file, line, nullptr, nullptr);
 }
 
 #define GPUSHIM_KERNEL(number, style, ...)                                                            \
