@@ -169,6 +169,56 @@ mod of_format_1 {
         assert!(mappings.contains("/memfd:gpushim-kernels"), "{mappings}");
     }
 
+    /// Has the system refuse this thread's calls of `memfd_create`, as some sandboxes do.
+    fn forbid_memory_files() {
+        use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+        let step = |code: u32, k: u32, jf: u8| libc::sock_filter {
+            code: code as u16,
+            jt: 0,
+            jf,
+            k,
+        };
+        let mut steps = [
+            step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+            step(BPF_JMP | BPF_JEQ, libc::SYS_memfd_create as u32, 1),
+            step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::EACCES as u32, 0),
+            step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+        ];
+        let filter = libc::sock_fprog {
+            len: 4,
+            filter: steps.as_mut_ptr(),
+        };
+        // SAFETY: the filter is whole, and the system copies it.
+        unsafe {
+            assert_eq!(
+                libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64),
+                0
+            );
+            assert_eq!(
+                libc::prctl(
+                    libc::PR_SET_SECCOMP,
+                    u64::from(libc::SECCOMP_MODE_FILTER),
+                    &filter
+                ),
+                0
+            );
+        }
+    }
+
+    #[test]
+    fn loads_from_a_private_folder_where_memory_files_are_forbidden() {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        if in_own_process(&[("TMPDIR", folder.path().to_str().unwrap())]) {
+            forbid_memory_files();
+            // SAFETY: gpushim's compiler made the image.
+            let image = unsafe { gpushim_cpu::image::Image::load(IMAGE) }.unwrap();
+            assert!(image.kernel(c"sample").is_some());
+            let mappings = std::fs::read_to_string("/proc/self/maps").unwrap();
+            assert!(mappings.contains("/kernels.so (deleted)"), "{mappings}");
+        }
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+
     #[test]
     fn each_load_has_its_own_variables() {
         // SAFETY: gpushim's compiler made the image.
