@@ -100,20 +100,19 @@ KERNEL(counting_barriers) {
   put(__syncthreads_or(0) != 0);
 }
 
-// A third of the threads leave at once, and another third between two barriers.
+// A third of the threads leave at once, and another third between two barriers. Neither writes
+// after its last barrier: on a GPU, returning does not order a write as a barrier does.
 KERNEL(barriers_after_returns) {
-  __shared__ unsigned words[1024];
+  __shared__ unsigned words[1024], sums[1024];
   unsigned t = thread_in_block();
-  words[t] = in[thread_in_grid()];
   if (t % 3 == 1) return;
+  words[t] = in[thread_in_grid()];
   __syncthreads();
-  if (t % 3 == 2) {
-    words[t - 2] += words[t - 1];
-    return;
-  }
+  if (t % 3 == 2) return;
+  sums[t] = words[t] + (t + 2 < block_size() ? words[t + 2] : 0);
   __syncthreads();
   Results put(out);
-  put(words[t]);
+  put(sums[t + 3 < block_size() ? t + 3 : 0]);
 }
 
 KERNEL(shuffles) {

@@ -160,11 +160,9 @@ fn barriers_that_count(rig: &Rig) -> Outcome {
 
 fn barriers_after_some_threads_returned(rig: &Rig) -> Outcome {
     check(rig, "barriers_after_returns", ANY_BLOCKS, |t| {
-        match (t.number % 3, t.block.get(t.number..t.number + 3)) {
-            (0, Some(three)) => vec![sum(&three[..2])],
-            (0, None) => vec![t.value()],
-            _ => vec![0],
-        }
+        let next = Some(t.number + 3).filter(|&next| next < t.block.len());
+        let pair = t.block[next.unwrap_or(0)..].iter().step_by(2).take(2);
+        vec![if t.number % 3 == 0 { sum(pair) } else { 0 }]
     })
 }
 
