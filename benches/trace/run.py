@@ -1,6 +1,6 @@
 """Measures what tracing costs on an NVIDIA GPU: a call, beside CUPTI, and a PyTorch loop.
 
-Usage: run.py GPUSHIM. It needs g++, and PyTorch with the CUPTI that comes with it.
+Usage: run.py GPUSHIM [calls | pytorch]. It needs g++, and PyTorch with the CUPTI that comes with it.
 
 Processes differ from each other by more than tracing costs, and a machine drifts. So several of
 each kind are started, and all take their rounds in turn.
@@ -51,8 +51,7 @@ def measure(commands: list[list[str]], copies: int, rounds: int) -> list[list[fl
     return [[median(column) for column in zip(*rows, strict=True)] for rows in results]
 
 
-def main() -> None:
-    tracer = [sys.argv[1], "trace", "--quiet", "--"]
+def calls(tracer: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/calls"
         subprocess.run(["g++", "-O2", HERE / "calls.cpp", "-o", program, "-ldl"], check=True)
@@ -62,10 +61,13 @@ def main() -> None:
         ours, theirs = traced - bare, cupti - bare
         print(f"{call:22}{bare:8.1f}{ours:+10.1f}{theirs:+10.1f}{ours / theirs:8.2f}", flush=True)
 
+
+def pytorch(tracer: list[str]) -> None:
     loop = [sys.executable, str(HERE / "launch_loop.py")]
     [bare], [traced] = measure([loop, tracer + loop], 6, 15)
     print(f"PyTorch: {bare:.0f} ns a launch bare, {traced:.0f} traced, {traced / bare - 1:+.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[2:] or ["calls", "pytorch"]:
+        {"calls": calls, "pytorch": pytorch}[part]([sys.argv[1], "trace", "--quiet", "--"])

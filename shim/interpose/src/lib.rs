@@ -14,6 +14,7 @@ mod agent;
 pub mod calls;
 pub mod record;
 pub mod session;
+#[cfg_attr(not(agent), allow(dead_code))]
 mod table;
 
 /// The agent, as the bytes of a shared object. Empty on a platform that has none.

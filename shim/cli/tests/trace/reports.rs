@@ -259,6 +259,51 @@ fn modules_are_saved_whole_and_once() {
 }
 
 #[test]
+fn a_compilers_containers_are_saved_to_their_own_length() {
+    let words =
+        |words: &[u64]| -> Vec<u8> { words.iter().flat_map(|word| word.to_le_bytes()).collect() };
+    let fatbin = words(&[0x0010_0001_ba55_ed50, 8, 42]);
+    let bundle = [
+        &b"__CLANG_OFFLOAD_BUNDLE__"[..],
+        &words(&[1, 60, 3, 4]),
+        b"hostabc",
+    ]
+    .concat();
+    let compressed = [&b"CCOB\x03\0\x01\0"[..], &words(&[24, 42])].concat();
+    let (nvcc, hipcc) = (".store @ 0x1466243b1", ".store @ 0x148495046");
+    for (image, wrapper, load, extension) in [
+        (fatbin, nvcc, "cuLibraryLoadData &m @", "fatbin"),
+        (bundle, hipcc, "__hipRegisterFatBinary @", "hipfb"),
+        (compressed, hipcc, "__hipRegisterFatBinary @", "hipfb"),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, [&image[..], b"what lies after it"].concat()).unwrap();
+        let steps = [
+            wrapper,
+            &format!(".store @8 <{}", file.path().display()),
+            load,
+        ];
+        let traced = trace(&["--save-modules", "saved"], &script(&*ODD_DRIVER, &steps));
+        let saved = fs::read_dir(traced.folder.path().join("saved"))
+            .unwrap()
+            .next();
+        let saved = saved.unwrap().unwrap().path();
+        assert_eq!(saved.extension().unwrap(), extension);
+        assert_eq!(fs::read(saved).unwrap(), image);
+    }
+}
+
+#[test]
+fn a_kernel_that_hipcc_registered_is_decoded() {
+    let folder = TempDir::new().unwrap();
+    let client = folder.path().join("client");
+    compile("hipcc.c", &client, &[&*ODD_DRIVER]);
+    trace(&["--log"], Command::new(client).env("LD_LIBRARY_PATH", scratch())).assert_says(
+        r#"hipLaunchKernel(kernel="step(float*)", grid=[1,2,3], block=[4,5,6], shared=7, stream=0x8)"#,
+    );
+}
+
+#[test]
 fn a_copy_of_rows_counts_them_all() {
     let steps = [
         ".store @16 1",

@@ -48,4 +48,6 @@ int cuModuleGetFunction(long* function) { return cuMemCreate(function); }
 #define SUCCEEDS(name) int name() { return 0; }
 SUCCEEDS(cuMemMap) SUCCEEDS(cuMemUnmap) SUCCEEDS(cuMemRelease) SUCCEEDS(cuLaunchKernel)
 SUCCEEDS(cuMemcpy2D_v2) SUCCEEDS(cuMemAlloc_v9) SUCCEEDS(cuArrayDestroy)
+SUCCEEDS(cuLibraryLoadData) SUCCEEDS(__hipRegisterFatBinary) SUCCEEDS(__hipRegisterFunction)
+SUCCEEDS(hipLaunchKernel)
 }
