@@ -3,8 +3,9 @@
 //! The weights are rough cycles. They only have to spot kernels that do little but what lanes must
 //! do one at a time: library calls, atomics and 64-bit divisions.
 
-use crate::flow::Flow;
-use crate::ir::{Function, Op, Value};
+use crate::flow::{Flow, Loop};
+use crate::ir::{Exit, Function, Op, Value};
+use crate::schedule::Schedule;
 use crate::shape::{Shape, Shapes, UNIFORM};
 
 /// How many turns a loop is taken to make.
@@ -13,10 +14,24 @@ const TURNS: f64 = 8.0;
 const UNPACKING: f64 = 3.0;
 /// What a plain loop spends on starting a thread.
 const THREAD_START: f64 = 2.0;
-/// The guess is rough, so lanes must promise a clear gain.
-const MARGIN: f64 = 0.9;
+/// The guess is rough, so lanes must promise to take less than this share of a loop's time.
+const WORTH_TRYING: f64 = 0.9;
+/// Below this share they win however wrong the guess is.
+const CERTAIN: f64 = 0.3;
 
-pub fn would_be_slower(function: &Function, flow: &Flow, shapes: &Shapes<'_>) -> bool {
+pub enum Outlook {
+    Faster,
+    /// It depends on the data, as when lanes may idle while one of them stays in a loop.
+    Doubtful,
+    Slower,
+}
+
+pub fn outlook(
+    function: &Function,
+    flow: &Flow,
+    shapes: &Shapes<'_>,
+    schedule: &Schedule,
+) -> Outlook {
     let (mut in_lanes, mut in_a_loop) = (0.0, THREAD_START);
     for (block, value) in function.instructions() {
         let runs = TURNS.powi(flow.loops_around(block).count().min(4) as i32);
@@ -24,7 +39,14 @@ pub fn would_be_slower(function: &Function, flow: &Flow, shapes: &Shapes<'_>) ->
         in_lanes += runs * lane;
         in_a_loop += runs * thread;
     }
-    in_lanes > in_a_loop * MARGIN
+    let diverges = |block: usize| matches!(function.blocks[block].exit, Exit::Branch(when, ..) if shapes.of(when) != UNIFORM);
+    let loop_has_idle_lanes =
+        |l: &Loop| !schedule.waiting[l.end].is_empty() || l.blocks.iter().any(|&b| diverges(b));
+    match in_lanes / in_a_loop {
+        WORTH_TRYING.. => Outlook::Slower,
+        ..CERTAIN if !flow.loops.iter().any(loop_has_idle_lanes) => Outlook::Faster,
+        _ => Outlook::Doubtful,
+    }
 }
 
 /// An instruction's cost for each thread: as a lane, and in a plain loop.

@@ -1,4 +1,4 @@
-//! Pass 3: the control-flow graph, its loops, and the order in which blocks run.
+//! Pass 4: the control-flow graph, its loops, and the order in which blocks run.
 //!
 //! Lanes that take different paths meet again because the earliest block in this order always runs
 //! next. So a block comes after all its predecessors, back edges aside, and a loop is in one piece.

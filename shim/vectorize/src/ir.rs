@@ -210,6 +210,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     pub locals: Vec<Local>,
     pub shared_bytes: u64,
+    /// It has a math function of our own, whose last bit may differ from the C library's.
+    pub has_own_math: bool,
 }
 
 impl Function {
@@ -283,6 +285,11 @@ impl Function {
     pub fn has_barrier(&self) -> bool {
         let mut exits = self.blocks.iter().map(|block| block.exit);
         exits.any(|exit| matches!(exit, Exit::Barrier(_)))
+    }
+
+    /// Whether it reads `threadIdx.y` or `z`, and so expects blocks of several rows.
+    pub fn has_rows(&self) -> bool {
+        self.any(|op| matches!(op, Op::Input(Input::ThreadIndex(1..))))
     }
 
     /// Whether any instruction, or any constant or input in use, passes `test`.

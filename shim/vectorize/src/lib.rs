@@ -1,19 +1,20 @@
 //! Turns a GPU kernel's LLVM IR into IR that runs a block's threads as SIMD lanes.
 //!
 //! Text goes in and text comes out; clang makes the one and finishes the other. Threads run in
-//! *gangs* of 16, or of 32 where a kernel uses warp functions. The passes are a file each:
+//! *gangs* of 16, or of 32 where a kernel mostly waits or shuffles. The passes are a file each:
 //!
 //! 1. `read` parses one kernel, with all that it calls, into scalar SSA (`ir`).
 //! 2. `tidy` simplifies it.
-//! 3. `flow` builds the control-flow graph, finds its loops and orders its blocks.
-//! 4. `keep` marks the values that outlive their loop.
-//! 5. `locals` interleaves the lanes' local arrays.
-//! 6. `schedule` turns divergence into masks.
-//! 7. `shape` finds uniform and unit-stride values.
-//! 8. `hazards` refuses what cannot run in lockstep.
-//! 9. `barriers` splits the kernel at its barriers.
+//! 3. `sink` recomputes cheap values instead of carrying them across barriers.
+//! 4. `flow` builds the control-flow graph, finds its loops and orders its blocks.
+//! 5. `keep` marks the values that outlive their loop.
+//! 6. `locals` interleaves the lanes' local arrays.
+//! 7. `schedule` turns divergence into masks.
+//! 8. `shape` finds uniform and unit-stride values.
+//! 9. `hazards` refuses what cannot run in lockstep.
 //! 10. `cost` refuses what would get slower.
-//! 11. `emit` writes explicit vector code.
+//! 11. `barriers` splits the kernel at its barriers.
+//! 12. `emit` writes explicit vector code.
 //!
 //! This crate is a part of `gpushim-compile`, which holds the headers and the runtime that the
 //! generated code needs. It has no use apart from it.
@@ -30,10 +31,12 @@ mod read;
 mod runtime;
 mod schedule;
 mod shape;
+mod sink;
 mod tidy;
 
 pub use read::Module;
 
+use cost::Outlook;
 use ir::{Input, Op};
 use std::collections::BTreeMap;
 
@@ -43,6 +46,8 @@ pub const FINGERPRINT: &str = env!("FINGERPRINT");
 /// The alignment of shared memory and local arrays.
 const MAX_ALIGNMENT: u64 = 64;
 const WARP: u32 = 32;
+/// Instructions for each barrier.
+const LIGHT_WORK: usize = 50;
 
 /// Why a kernel is left to the portable compiler, worded to follow "because".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,6 +124,7 @@ pub struct Plan {
     gangs: Vec<Gang>,
     globals: BTreeMap<String, String>,
     even_if_slower: bool,
+    may_be_slower: bool,
 }
 
 impl Module<'_> {
@@ -126,17 +132,26 @@ impl Module<'_> {
     pub fn plan(&self, kernel: &Kernel<'_>) -> std::result::Result<Plan, Refusal> {
         let (mut function, globals) = read::kernel(self, kernel)?;
         tidy::tidy(&mut function);
+        if function.has_barrier() {
+            sink::sink(&mut function);
+            tidy::remove_dead_code(&mut function);
+        }
         let flow = flow::Flow::new(&function)?;
         keep::insert_keeps(&mut function, &flow);
         let gangs = gangs_for(&function);
         locals::interleave_locals(&mut function, gangs[0].lanes);
+        let mut may_be_slower = false;
         for &gang in &gangs {
             let (shapes, schedule) = shape::analyse(&function, &flow, gang);
             hazards::check(&function, &flow, &schedule)?;
             // Without lanes, a kernel that synchronises needs fibers, which are slower still.
             let has_choice = !(kernel.even_if_slower || gang.is_warp || function.has_barrier());
-            if has_choice && cost::would_be_slower(&function, &flow, &shapes) {
-                refuse!("lanes would be slower: they would do most of its work one at a time");
+            match cost::outlook(&function, &flow, &shapes, &schedule) {
+                Outlook::Slower if has_choice => {
+                    refuse!("lanes would be slower: they would do most of its work one at a time")
+                }
+                Outlook::Doubtful => may_be_slower = has_choice && !function.has_own_math,
+                _ => {}
             }
         }
         let even_if_slower = kernel.even_if_slower;
@@ -146,6 +161,7 @@ impl Module<'_> {
             gangs,
             globals,
             even_if_slower,
+            may_be_slower,
         })
     }
 
@@ -166,6 +182,12 @@ impl Plan {
         self.gangs[0].lanes
     }
 
+    /// Whether some data could make a plain loop the faster, in a kernel that gives the same bits
+    /// either way.
+    pub fn may_be_slower(&self) -> bool {
+        self.may_be_slower
+    }
+
     /// A measure of how long clang will take to finish the kernel.
     pub fn size(&self) -> usize {
         self.function.instructions().count() * self.gangs.len()
@@ -179,15 +201,22 @@ fn gangs_for(function: &ir::Function) -> Vec<Gang> {
         Op::ActiveMask | Op::Input(Input::Lane) => true,
         _ => op.is_warp_meeting(),
     });
+    let has_rows = function.has_rows();
     if !is_warp {
+        // With little work between barriers, taking turns is most of the cost, and fewer gangs halve it.
+        let barriers = function
+            .blocks
+            .iter()
+            .filter(|block| matches!(block.exit, ir::Exit::Barrier(_)))
+            .count();
+        let is_light = function.instructions().count() < LIGHT_WORK * barriers;
         return vec![Gang {
-            lanes: 16,
+            lanes: if is_light && !has_rows { WARP } else { 16 },
             packed: false,
             is_warp,
         }];
     }
-    // A warp may span rows, but only a kernel that asks for its row expects to have several.
-    let has_rows = function.any(|op| matches!(op, Op::Input(Input::ThreadIndex(1..))));
+    // A warp may span rows.
     let ways = [false, true]
         .into_iter()
         .filter(|&packed| has_rows || !packed);

@@ -1,4 +1,4 @@
-//! Pass 6: turns divergence into masks, by working out where lanes can be waiting.
+//! Pass 7: turns divergence into masks, by working out where lanes can be waiting.
 //!
 //! Each place of the [`Flow`] has a mask of the lanes that wait there. A branch adds its lanes to
 //! the masks of its targets, and control goes to the earliest place that may have any. Where nothing
@@ -13,7 +13,7 @@ pub type Places = BTreeSet<usize>;
 pub struct Schedule {
     /// For each place, the later places where other lanes may be waiting while it runs.
     pub waiting: Vec<Places>,
-    /// Blocks where lanes may arrive by different edges, or at different times, and go on together.
+    /// Places where lanes may arrive by different edges, or at different times, and go on together.
     pub joins: Vec<bool>,
     /// Loops that lanes may leave in different turns.
     pub divergent_loops: Vec<bool>,
@@ -24,7 +24,7 @@ impl Schedule {
     pub fn new(function: &Function, flow: &Flow, varies: impl Fn(Value) -> bool) -> Self {
         let mut schedule = Self {
             waiting: vec![Places::new(); flow.order.len()],
-            joins: vec![false; function.blocks.len()],
+            joins: vec![false; flow.order.len()],
             divergent_loops: Vec::new(),
         };
         let mut changed = true;
@@ -41,7 +41,7 @@ impl Schedule {
                 let successors = function.blocks[block].successors().into_iter();
                 let targets: Places = successors.filter_map(|to| flow.target(block, to)).collect();
                 for &target in targets.intersection(&waiting) {
-                    schedule.joins[flow.block_at(target)] = true;
+                    schedule.joins[target] = true;
                 }
                 if matches!(function.blocks[block].exit, Exit::Branch(when, ..) if varies(when)) {
                     changed |= schedule.go_on(&waiting | &targets);

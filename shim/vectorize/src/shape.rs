@@ -1,4 +1,4 @@
-//! Pass 7: finds the values that are the same in every lane, or that step evenly from lane to lane.
+//! Pass 8: finds the values that are the same in every lane, or that step evenly from lane to lane.
 //!
 //! Such a value is one scalar, and as an address it needs no gather. Many indices only step evenly
 //! most of the time: `(long)i` unless `i` wraps within the gang, `min(i, n)` away from the edge,
@@ -137,7 +137,7 @@ impl Shapes<'_> {
         let node = &self.function[value];
         let uniform_if = |holds| if holds { UNIFORM } else { Shape::Varying };
         match &node.op {
-            Op::Phi(_) if schedule.joins[block] => Shape::Varying,
+            Op::Phi(from) if self.mixes(value, from, block, flow, schedule) => Shape::Varying,
             Op::Phi(_) => {
                 let known = node
                     .operands
@@ -173,6 +173,31 @@ impl Shapes<'_> {
                     Shape::Linear { stride, guarded }
                 }),
         }
+    }
+
+    /// Whether lanes may bring a phi different values at once. They do not if every back edge brings
+    /// the same one from the loop's own level, as each `continue` does for a counter.
+    fn mixes(
+        &self,
+        phi: Value,
+        from: &[BlockId],
+        block: BlockId,
+        flow: &Flow,
+        schedule: &Schedule,
+    ) -> bool {
+        let repeated = flow.loops.iter().find(|repeated| repeated.header == block);
+        let Some(repeated) = repeated.filter(|repeated| schedule.joins[repeated.end]) else {
+            return schedule.joins[flow.places[block]];
+        };
+        let edges = from.iter().zip(&self.function[phi].operands);
+        let back: Vec<_> = edges
+            .filter(|(from, _)| repeated.blocks.contains(from))
+            .collect();
+        let is_nested = |from: BlockId| flow.loops_around(from).ne(flow.loops_around(block));
+        schedule.joins[flow.places[block]]
+            || back
+                .iter()
+                .any(|&(&from, value)| value != back[0].1 || is_nested(from))
     }
 
     /// The stride of an instruction's result, if it has one, and what that depends on.

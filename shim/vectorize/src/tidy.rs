@@ -95,7 +95,7 @@ fn merge_straight_lines(function: &mut Function) {
     }
 }
 
-fn remove_dead_code(function: &mut Function) {
+pub fn remove_dead_code(function: &mut Function) {
     let values = function.instructions().map(|(_, value)| value);
     let mut stack: Vec<_> = values
         .filter(|&value| function[value].op.has_effect())

@@ -36,6 +36,8 @@ pub struct Code {
     /// The symbols of its vector entries.
     pub avx2: Option<String>,
     pub avx512: Option<String>,
+    /// Whether the image times them against the portable entry, and uses the faster.
+    pub is_raced: bool,
     pub compiler: &'static str,
     pub reason: String,
 }
@@ -115,9 +117,11 @@ fn table(survey: &Survey, parts: &Parts) -> String {
         let _ = writeln!(
             declarations,
             "extern \"C\" void gpushim_portable_{number}(const gpushim_cpu_call*);\n\
-             const gpushim_cpu_code code_{number} = {{gpushim_portable_{number}, {avx2}, {avx512}, {}}};\n\
+             static gpushim_cpu_race race_{number};\n\
+             const gpushim_cpu_code code_{number} =\n\
+                 {{gpushim_portable_{number}, {avx2}, {avx512}, {}, {} ? &race_{number} : nullptr}};\n\
              const uint32_t sizes_{number}[] = {{{sizes}0}};",
-            kernel.waits
+            kernel.waits, code.is_raced
         );
         let (symbol, count) = (quoted(&kernel.symbol), code.parameters.len());
         let shared = kernel.static_shared;

@@ -76,6 +76,7 @@ pub fn compile(unit: &Unit, survey: &Survey, version_pins: &[String]) -> Result<
             parameters: parameters(signatures.get(&number).copied().unwrap_or_default()),
             avx2: None,
             avx512: None,
+            is_raced: false,
             compiler: "portable",
             reason: match kernel.waits {
                 true => "fibers, because its threads wait for each other".into(),

@@ -31,6 +31,7 @@ pub const HEADERS: &[(&str, &str)] = headers![
     "gpushim/math.h",
     "gpushim/portable.h",
     "gpushim/processor.h",
+    "gpushim/race.h",
     "gpushim/runtime.h",
     "gpushim/services.h",
     "gpushim/special_functions.h",

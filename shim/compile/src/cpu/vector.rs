@@ -14,6 +14,7 @@ use crate::cache::Key;
 use gpushim_locate::{Found, Machine, Query, Tool, Version};
 use gpushim_vectorize::{Kernel, Module, Parameter, Plan, Simd};
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::Command;
 use std::thread;
@@ -22,11 +23,22 @@ const SETTING: &str = "GPUSHIM_CPU_COMPILER";
 /// The first with opaque pointers.
 const OLDEST_CLANG: u32 = 15;
 
-/// One thread's code, optimised but scalar. Only loops that unroll whole are unrolled, which turns
-/// small arrays into registers.
+/// One thread's code, optimised but scalar.
 const TO_IR: &str = "-x c++ -DGPUSHIM_LANES -march=x86-64-v3 -S -emit-llvm -O2 -w -fdeclspec \
-    -fconvergent-functions -fno-discard-value-names -fno-vectorize -fno-slp-vectorize \
-    -mllvm -unroll-runtime=false -mllvm -unroll-allow-partial=false";
+    -fconvergent-functions -fno-discard-value-names -fno-vectorize -fno-slp-vectorize";
+/// What suits one thread, and harms lanes.
+const UNWANTED: [&str; 7] = [
+    // Only loops that unroll whole are unrolled, which turns small arrays into registers.
+    "-unroll-runtime=false",
+    "-unroll-allow-partial=false",
+    // Twice as many 32-bit counters fit in a vector.
+    "-indvars-widen-indvars=false",
+    // These move code between the arms of a branch, and uniform values then seem to depend on it.
+    "-simplifycfg-sink-common=false",
+    "-jump-threading-threshold=0",
+    "-enable-pre=false",
+    "-enable-load-pre=false",
+];
 const TO_OBJECT: &str = "-x ir -c -O2 -w -fPIC -fno-plt -fno-vectorize -fno-slp-vectorize \
     -fno-unroll-loops";
 /// Kernels of about this many instructions go to one clang process together.
@@ -117,7 +129,10 @@ impl Choice {
         });
         let portable = portable?;
         let image = ir.and_then(|ir| {
-            let parts = clang.add_entries(unit, survey, pins, &Module::new(&ir), portable.clone());
+            let add = || clang.add_entries(unit, survey, pins, &Module::new(&ir), portable.clone());
+            // A newer clang may write what no pass foresaw.
+            let parts = catch_unwind(AssertUnwindSafe(add))
+                .map_err(|_| Error::Unsupported("a pass panicked".into()))?;
             link::link(unit, survey, &parts)
         });
         image.or_else(|error| link_portable(portable, &failure(&error)))
@@ -136,6 +151,7 @@ impl Clang {
     fn to_ir(&self, unit: &Unit, survey: &Survey) -> Result<String, Error> {
         unit.write_source(".gpushim/lanes.cpp", &portable::ending(survey))?;
         let mut command = self.command(TO_IR);
+        command.args(UNWANTED.iter().flat_map(|&option| ["-mllvm", option]));
         command.args(unit.flags()?);
         // The vectoriser drops the flags of `fast`, but keeps the intrinsic of `on`.
         command.args(unit.source.fast_math.then_some("-ffp-contract=on"));
@@ -189,10 +205,11 @@ impl Clang {
                 }
                 [code.avx2, code.avx512] = VARIANTS.map(|(_, suffix)| Some(entry(*number, suffix)));
                 code.compiler = "vector";
-                code.reason = format!(
-                    "{} lanes with AVX2 or AVX-512, by clang {version}",
-                    plan.lanes()
-                );
+                code.is_raced = plan.may_be_slower() && !unit.source.fast_math;
+                code.reason = format!("{} lanes, by clang {version}", plan.lanes());
+                if code.is_raced {
+                    code.reason += "; a plain loop takes over where it proves faster";
+                }
             }
             parts.objects.extend(made.unwrap_or_default());
         }
@@ -292,7 +309,5 @@ fn in_parallel<Job: Sync, Done: Send>(
 }
 
 fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }

@@ -22,7 +22,7 @@ fn next_of(places: &Places) -> String {
 
 impl Emitter<'_> {
     pub(super) fn places(&mut self) {
-        let bits = self.mask_type.clone();
+        let (bits, has_rows) = (self.mask_type.clone(), self.function.has_rows());
         for (place, &step) in self.flow.order.iter().enumerate() {
             self.text.start(&format!("check.{place}"));
             let mask = self.text.get(&waiting_at(place), &bits);
@@ -37,6 +37,12 @@ impl Emitter<'_> {
             self.mask = self.text.get(&waiting_at(place), &bits);
             self.text.set(&waiting_at(place), &bits, "0");
             self.at_hand.clear();
+            self.is_streaming = !has_rows
+                && self
+                    .flow
+                    .loops_around(self.flow.block_at(place))
+                    .next()
+                    .is_none();
             match step {
                 Step::Block(block) => self.block(block),
                 Step::Repeat(_) => self.run_with(self.flow.block_at(place), &self.mask.clone()),

@@ -4,11 +4,12 @@ use super::Emitter;
 use super::text::mangled;
 use super::values::Part;
 use crate::Simd;
-use crate::ir::{Access, Type, Value};
+use crate::ir::{Access, Input, Op, Type, Value};
 use crate::shape::UNIFORM;
 
 /// Up to this many elements apart, wide loads and a shuffle beat a gather.
 const MAX_STEP: i64 = 4;
+const PREFETCH_BYTES: u64 = 2048;
 
 impl Emitter<'_> {
     /// Keeps clang from merging or moving a volatile or atomic access.
@@ -58,6 +59,9 @@ impl Emitter<'_> {
         };
         let needs_all = step != 0 && (step > 1 || !self.can_mask(ty));
         let is_regular = self.is_regular(address, needs_all);
+        if step > 0 {
+            self.prefetch(address);
+        }
         let regular = |this: &mut Self| match step {
             0 => {
                 let scalar = scalar(this);
@@ -69,6 +73,18 @@ impl Emitter<'_> {
         self.mostly(&is_regular, &self.vector_of(ty), regular, |this| {
             this.gather(ty, address, false)
         })
+    }
+
+    /// Where gang after gang walks through global memory, asks for what a later one will need. The
+    /// processor's own prefetcher stops at the end of each page. A prefetch never faults.
+    fn prefetch(&mut self, address: Value) {
+        let root = &self.function[self.function.root(address)].op;
+        if self.is_streaming && matches!(root, Op::Input(Input::Argument(..))) {
+            let base = self.base(address);
+            let ahead = self.text.offset(&base, PREFETCH_BYTES);
+            let arguments = [("ptr", &*ahead), ("i32", "0"), ("i32", "3"), ("i32", "1")];
+            self.text.call("void", "llvm.prefetch.p0", &arguments);
+        }
     }
 
     /// The lowest address of a run of elements, and the active lanes' flags in the order of memory.

@@ -1,4 +1,4 @@
-//! Pass 11: writes explicit vector code, as LLVM IR.
+//! Pass 12: writes explicit vector code, as LLVM IR.
 //!
 //! A block of the kernel only runs when at least one lane is active. So what is uniform can be done
 //! once, unconditionally, and what varies is done under the mask.
@@ -42,6 +42,8 @@ struct Emitter<'a> {
     mask_type: String,
     /// The active lanes of the block being written. Never zero.
     mask: String,
+    /// Whether that block is in no loop, of a kernel that treats its threads as one row.
+    is_streaming: bool,
     /// The names of what has been computed or fetched in that block.
     at_hand: HashMap<(Value, Part), String>,
 }
@@ -113,6 +115,7 @@ impl<'a> Emitter<'a> {
             text: Text::default(),
             mask_type: format!("i{}", gang.lanes),
             mask: String::new(),
+            is_streaming: false,
             at_hand: HashMap::new(),
         }
     }

@@ -152,7 +152,7 @@ impl Emitter<'_> {
         for part in self.parts(phi) {
             let (variable, ty) = (incoming(phi, part), self.type_of(phi, part));
             let mut name = self.part(value, part);
-            if let Some(mask) = mask {
+            if let (Some(mask), Part::Lanes) = (mask, part) {
                 name = self.blend(mask, &ty, &name, &variable);
             }
             self.text.set(&variable, &ty, &name);

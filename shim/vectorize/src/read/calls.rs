@@ -93,6 +93,7 @@ impl<'a> Reader<'a> {
         let version = format!("@{}{}", runtime::MATH_PREFIX, callee.name);
         if self.module.definitions.contains_key(version.as_str()) && !self.is_inside(&version) {
             let arguments = operands.iter().map(|&operand| vec![operand]).collect();
+            self.function.has_own_math = true;
             let result = self.inline(&version, arguments)?.pop();
             return Ok(result.unwrap_or_else(|| self.zero(ty)));
         }

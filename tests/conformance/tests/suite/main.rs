@@ -29,6 +29,12 @@ fn main() -> ExitCode {
         Setup::hip(major).device_count(2)
     });
     plan.run("cpu", None, None, &all);
+    plan.forcing(
+        "portable",
+        "repeats the cpu run unless clang is there",
+        &all,
+    );
+    plan.forcing("vector", "needs clang", &all);
     plan.run("cuda13", Some(&cuda), None, &all);
     plan.run("cuda11", Some(&cuda.clone().version(11, 8)), None, &host);
     plan.run("hip5", Some(&hip(5)), None, &host);
@@ -100,6 +106,19 @@ impl Plan {
             .iter()
             .map(|&case| runner.trial(&prefix, case, Mode::Once));
         self.trials.extend(trials.enumerate());
+    }
+
+    /// The CPU, with one of its two compilers.
+    fn forcing(&mut self, compiler: &str, reason: &'static str, cases: &[Case]) {
+        let runner = Arc::new(
+            self.runner(None, None)
+                .env("GPUSHIM_CPU_COMPILER", compiler),
+        );
+        let prefix = format!("cpu_{compiler}::");
+        let trials = cases
+            .iter()
+            .map(|&case| runner.trial(&prefix, case, Mode::Once));
+        self.on_request(format!("cpu_{compiler}"), reason, trials.collect());
     }
 
     /// Adds tests that run only with `--ignored`, or else one line that says why they do not.

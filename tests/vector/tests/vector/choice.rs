@@ -8,6 +8,10 @@ const KERNELS: &str = r#"
 #define KERNEL(name) extern "C" __global__ void name(const unsigned* in, unsigned* out, unsigned n)
 KERNEL(plain) { out[threadIdx.x] = in[threadIdx.x] + n; }
 KERNEL(library) { out[threadIdx.x] = tgammaf(in[threadIdx.x] % 9 + 1.f); }
+KERNEL(uneven) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  for (unsigned k = 0; k < (i % 16 ? 1 : n); k++) out[i] += in[(i * 7 + k) % 4096];
+}
 
 __device__ __noinline__ unsigned paths(unsigned n) { return n < 2 ? 1 : paths(n - 1) * 3 ^ paths(n - 2); }
 KERNEL(recursive) { out[threadIdx.x] = paths(threadIdx.x % 8); }
@@ -81,6 +85,27 @@ fn the_setting_forces_lanes_where_they_are_only_slower() -> Result<()> {
     let built = Built::new(KERNELS, "vector")?;
     assert_eq!(built.compiler("library")?.0, "vector");
     assert_portable(&built, "lock", "wait for another thread");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_kernel_that_is_timed_both_ways_runs_each_block_once() -> Result<()> {
+    let built = Built::new(KERNELS, "auto")?;
+    let (compiler, reason) = built.compiler("uneven")?;
+    assert!(
+        compiler == "vector" && reason.contains("proves faster"),
+        "{reason}"
+    );
+    for (blocks, n) in [(3, 9), (70, 200), (999, 1), (5000, 50)] {
+        let launch = Launch {
+            grid: [blocks, 1, 1],
+            block: [32, 1, 1],
+            n,
+        };
+        // SAFETY: each thread writes one word.
+        unsafe { built.agreed_output("uneven", launch) }?;
+    }
     Ok(())
 }
 

@@ -83,6 +83,18 @@ KERNEL(same_barrier_after_some_returned) {
   out[G] += seen[T];
 }
 
+KERNEL(same_barrier_in_a_loop_that_threads_continue) {
+  __shared__ unsigned partial[1024];
+  partial[T] = in[G];
+  for (unsigned step = 1; step < THREADS; step *= 2) {
+    __syncthreads();
+    if (T % (2 * step) != 0 || T + step >= THREADS) continue;
+    partial[T] += partial[T + step];
+  }
+  __syncthreads();
+  out[G] = partial[0];
+}
+
 __device__ void exchange(unsigned* __restrict__ slots, unsigned& value) {
   unsigned before = slots[0];
   __syncthreads();

@@ -8,6 +8,7 @@
 #include "gpushim/services.h"
 
 #include "gpushim/processor.h"
+#include "gpushim/race.h"
 
 // All that the image needs of Linux and its C library.
 extern "C" {
@@ -29,6 +30,7 @@ struct gpushim_cpu_code {
   int (*avx2)(const gpushim_cpu_call*);
   int (*avx512)(const gpushim_cpu_call*);
   bool fibers;
+  gpushim_cpu_race* race;  // null unless the vector entry may be the slower one
 };
 
 namespace {
@@ -107,7 +109,8 @@ void enter() {
   unsigned simd = code->avx2 || code->avx512 ? simd_for(call) : GPUSHIM_CPU_SIMD_BASELINE;
   auto vector = simd >= GPUSHIM_CPU_SIMD_AVX2 ? code->avx2 : nullptr;
   if (simd >= GPUSHIM_CPU_SIMD_AVX512 && code->avx512) vector = code->avx512;
-  if (!vector || vector(call) != 0) code->portable(call);
+  if (!vector || (code->race ? gpushim_layer::race(code->race, vector, code->portable, call) : vector(call)) != 0)
+    code->portable(call);
   leave(GPUSHIM_CPU_DONE);
 }
 

@@ -1,0 +1,105 @@
+//! What the passes make of small pieces of IR. `tests/vector` runs real kernels, and needs clang.
+
+use gpushim_vectorize::{Kernel, Module, Parameter, Simd};
+use std::collections::BTreeMap;
+
+/// Vectorises a kernel `(ptr %p, i32 %n)` in which `%t` is `threadIdx.x`.
+fn vectorised(body: &str) -> Result<String, String> {
+    let body: String = body
+        .lines()
+        .map(|line| match line.trim() {
+            label if label.ends_with(':') => format!("{label}\n"),
+            instruction => format!("  {instruction}\n"),
+        })
+        .collect();
+    let text = format!(
+        "@pointer = constant ptr @kernel\n\
+         define void @kernel(ptr %p, i32 %n) {{\nentry:\n  \
+         %t = call i32 @gpushim_lanes_thread_x()\n{body}}}\n"
+    );
+    let parameters =
+        [(8, true), (4, false)].map(|(bytes, is_pointer)| Parameter { bytes, is_pointer });
+    let kernel = Kernel {
+        pointer: "pointer",
+        parameters: &parameters,
+        globals: &BTreeMap::new(),
+        even_if_slower: true,
+    };
+    let module = Module::new(&text);
+    let plan = module
+        .plan(&kernel)
+        .map_err(|refusal| refusal.to_string())?;
+    Ok(module.emit(Simd::Avx512, [("entry".to_owned(), &plan)]))
+}
+
+/// Whether a store at the index `%i` can be one masked move, and whether it can be a scatter.
+fn store_at(index: &str) -> (bool, bool) {
+    let body = format!(
+        "{index}\n%a = getelementptr i32, ptr %p, i32 %i\nstore i32 %t, ptr %a, align 4\nret void"
+    );
+    let output = vectorised(&body).unwrap();
+    (
+        output.contains("masked.store"),
+        output.contains("masked.scatter"),
+    )
+}
+
+#[test]
+fn an_address_gets_the_cheapest_access_that_is_surely_right() {
+    assert_eq!(store_at("%i = and i32 %t, 1023"), (true, false));
+    assert_eq!(store_at("%i = lshr i32 %t, 5"), (false, false));
+    assert_eq!(store_at("%i = mul i32 %t, %t"), (false, true));
+    // These may wrap within a gang, so both are there, under a guard.
+    for index in [
+        "%i = add i32 %t, %n",
+        "%i = sub i32 %n, %t",
+        "%i = urem i32 %t, %n",
+    ] {
+        assert_eq!(store_at(index), (true, true), "{index}");
+    }
+}
+
+/// A loop with a barrier, which runs until `%i` reaches `limit`.
+fn barrier_loop(limit: &str) -> String {
+    format!(
+        "br label %again
+         again:
+         %i = phi i32 [ 0, %entry ], [ %next, %again ]
+         call void @gpushim_lanes_barrier()
+         %next = add i32 %i, 1
+         %more = icmp ult i32 %next, {limit}
+         br i1 %more, label %again, label %after
+         after:
+         store i32 %i, ptr %p, align 4
+         ret void"
+    )
+}
+
+#[test]
+fn a_barrier_needs_every_thread_that_has_work_left() {
+    assert!(vectorised(&barrier_loop("%n")).is_ok());
+    assert!(
+        vectorised(&barrier_loop("%t"))
+            .unwrap_err()
+            .contains("reach a barrier")
+    );
+}
+
+#[test]
+fn what_is_not_understood_is_refused() {
+    for line in [
+        "%x = va_arg ptr %p, i32",
+        "%x = load x86_fp80, ptr %p, align 16",
+        "%x = load i32, ptr addrspace(256) null, align 4",
+        "%x = atomicrmw nand ptr %p, i32 1 monotonic",
+        "%x = add i32 %n, %undefined",
+        "%x = alloca i32, i32 %n, align 4",
+        "%x = call i32 @llvm.x86.rdpid()",
+        "call void @llvm.x86.sse2.pause()",
+        "call void @gpushim_lanes_unheard_of()",
+        "call void %p()",
+        "store i32 1, ptr @elsewhere, align 4",
+    ] {
+        assert!(vectorised(&format!("{line}\nret void")).is_err(), "{line}");
+    }
+}
