@@ -161,8 +161,9 @@ impl Plan {
             "--errors-for-leak-kinds=definite",
         ]);
         let (name, mut cases) = (format!("valgrind::{name}"), cases.to_vec());
-        // This one's kernel has a barrier, and valgrind cannot follow the fibers that it runs on.
-        cases.retain(|case| !case.name().starts_with("launches::dynamic_shared_memory"));
+        // Valgrind cannot follow the fibers that a barrier needs, and a forked child leaks on purpose.
+        let unfit = ["launches::dynamic_shared_memory", "process::a_forked_child"];
+        cases.retain(|case| !unfit.iter().any(|name| case.name().starts_with(name)));
         let trial = Trial::test(&name, move || runner.run_to_exit(&cases));
         self.on_request(name, "needs valgrind", vec![trial]);
     }
