@@ -196,10 +196,8 @@ fn wrong_shapes_run_nothing(rig: &Rig) -> Outcome {
         Grid::new(1, 1).shared_memory(1 << 32),
     ] {
         // SAFETY: the kernel does nothing.
-        expect_error(
-            unsafe { stream.launch(&nothing, grid, ()) },
-            ErrorKind::InvalidLaunch,
-        )?;
+        let launched = unsafe { stream.launch(&nothing, grid, ()) };
+        expect_error(launched, ErrorKind::InvalidLaunch)?;
     }
     Ok(stream.synchronize()?)
 }

@@ -215,10 +215,8 @@ fn what_is_no_image(rig: &Rig) -> Outcome {
         &image.code[..image.code.len() / 2],
     ] {
         // SAFETY: none of these is made to mislead, so each is refused.
-        expect_error(
-            unsafe { rig.device.load_image(bytes) },
-            ErrorKind::InvalidImage,
-        )?;
+        let loaded = unsafe { rig.device.load_image(bytes) };
+        expect_error(loaded, ErrorKind::InvalidImage)?;
     }
     Ok(())
 }

@@ -13,12 +13,14 @@ pub const CASES: &[Case] = cases![thirty_two_threads => alone];
 const DEVICES: [&str; 5] = ["cuda:0", "cuda:1", "hip:0", "hip:1", "cpu"];
 const ROUNDS: usize = 25;
 
+type Shelf<T> = [Mutex<Option<T>>; 4];
+
 /// Where threads leave things for others to use and drop.
 #[derive(Default)]
 struct Exchange {
-    /// Each holds one value throughout.
-    buffers: [Mutex<Option<(Buffer<u32>, u32)>>; 4],
-    others: [Mutex<Option<Box<dyn Send>>>; 4],
+    /// Each with the value that it holds throughout.
+    buffers: Shelf<(Buffer<u32>, u32)>,
+    others: Shelf<Box<dyn Send>>,
 }
 
 fn thirty_two_threads(_: &Rig) -> Outcome {
