@@ -216,6 +216,20 @@ fn device_times_have_a_track_for_each_stream_and_spare_captures() {
 }
 
 #[test]
+fn timers_are_reused_in_a_run_that_waits_only_at_its_end() {
+    let steps = [".times 10000", LAUNCH, "cuCtxSynchronize"];
+    let traced = trace(&["--device-times"], &script(&*ODD_DRIVER, &steps));
+    assert_eq!(
+        traced.column("kernels", "timed_launches")["(unknown)"],
+        10000
+    );
+    assert_eq!(
+        traced.column("kernels", "device_ns")["(unknown)"],
+        10000 * 1_000_000_000
+    );
+}
+
+#[test]
 fn a_launch_that_is_never_waited_for_is_said_to_be_untimed() {
     let traced = trace(&["--device-times"], &with_kernel(&cuda(), &[LAUNCH]));
     traced.assert_says("1 launch(es) have no device time");

@@ -43,11 +43,13 @@ int cuMemAllocPitch_v2(long* address, long* pitch, long width) {
   return *pitch = (width + 511) & ~511, cuMemCreate(address);
 }
 int cuArrayCreate_v2(long* array) { return cuMemCreate(array); }
+int cuEventElapsedTime(float* milliseconds) { return *milliseconds = 1000, 0; }
 int cuModuleLoad(long* module) { return cuMemCreate(module); }
 int cuModuleGetFunction(long* function) { return cuMemCreate(function); }
 #define SUCCEEDS(name) int name() { return 0; }
 SUCCEEDS(cuMemMap) SUCCEEDS(cuMemUnmap) SUCCEEDS(cuMemRelease) SUCCEEDS(cuLaunchKernel)
 SUCCEEDS(cuMemcpy2D_v2) SUCCEEDS(cuMemAlloc_v9) SUCCEEDS(cuArrayDestroy)
 SUCCEEDS(cuLibraryLoadData) SUCCEEDS(__hipRegisterFatBinary) SUCCEEDS(__hipRegisterFunction)
-SUCCEEDS(hipLaunchKernel)
+SUCCEEDS(hipLaunchKernel) SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuCtxSynchronize)
+SUCCEEDS(cuEventCreate) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery)
 }
