@@ -150,6 +150,7 @@ impl Plan {
 
     fn valgrind(&mut self, name: &str, driver: Option<&Setup>, cases: &[Case]) {
         let runner = self.runner(driver, None).env("GPUSHIM_TEST_SEEDS", "2");
+        let runner = runner.env("GPUSHIM_CPU_COMPILER", "portable");
         let runner = runner.under(&[
             "valgrind",
             "--quiet",
