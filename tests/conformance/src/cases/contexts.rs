@@ -10,6 +10,7 @@ pub const CASES: &[Case] = crate::cases![
     a_guard_restores_what_it_found,
     a_guard_survives_unwinding,
     guards_of_two_devices_nest,
+    guards_are_dropped_in_any_order,
     calls_and_drops_leave_nothing_current,
     another_library_keeps_its_own_context,
     another_library_keeps_its_own_device,
@@ -103,6 +104,20 @@ fn guards_of_two_devices_nest(rig: &Rig) -> Outcome {
     assert_eq!(driver.current(), when_active(&second)?);
     drop(inner);
     assert_eq!(driver.current(), when_active(rig)?);
+    Ok(())
+}
+
+/// A tuple, a struct and a vector all drop their oldest guard first.
+fn guards_are_dropped_in_any_order(rig: &Rig) -> Outcome {
+    let (driver, ours) = (rig.driver()?, when_active(rig)?);
+    let found = driver.current();
+    let (first, cpu) = (rig.device.activate()?, Device::cpu()?.activate()?);
+    let (second, third) = (rig.device.activate()?, rig.device.activate()?);
+    drop((second, first));
+    assert_eq!(driver.current(), ours);
+    drop(third);
+    assert_eq!(driver.current(), found);
+    drop(cpu);
     Ok(())
 }
 
