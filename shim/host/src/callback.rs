@@ -1,6 +1,6 @@
 //! Running host code when a stream gets somewhere: callbacks, and the futures built on them.
 
-use crate::order::Timeline;
+use crate::order::{Checkpoint, Timeline};
 use crate::table::call;
 use crate::{Error, ErrorKind, Event, Result, Stream, process};
 use parking_lot::Mutex;
@@ -50,7 +50,7 @@ impl Stream {
     /// }
     /// ```
     pub fn finished(&self) -> Finished {
-        Finished::after(self, ())
+        Finished::after(self, self.timeline.checkpoint(), ())
     }
 }
 
@@ -61,7 +61,11 @@ impl Event {
         let watch = || {
             let stream = Arc::new(self.device.stream()?);
             stream.wait(self)?;
-            Ok(Finished::after(&stream, stream.clone()))
+            Ok(Finished::after(
+                &stream,
+                self.checkpoint.clone(),
+                stream.clone(),
+            ))
         };
         watch().unwrap_or_else(|error| Finished(Err(error)))
     }
@@ -78,11 +82,14 @@ struct Signal {
 }
 
 impl Finished {
-    fn after(stream: &Stream, keep_alive: impl Send + 'static) -> Self {
+    fn after(stream: &Stream, checkpoint: Checkpoint, keep_alive: impl Send + 'static) -> Self {
         let signal = Arc::new(Mutex::new(Signal::default()));
         let theirs = signal.clone();
         let queued = stream.callback(move |outcome| {
             drop(keep_alive);
+            if outcome.is_ok() {
+                checkpoint.reach();
+            }
             let mut signal = theirs.lock();
             signal.outcome = Some(outcome);
             if let Some(waker) = signal.waker.take() {

@@ -1,5 +1,6 @@
 //! Points in a stream, to wait for and to time.
 
+use crate::order::Checkpoint;
 use crate::table::{Handle, call};
 use crate::{Device, Error, Result, Stream};
 use std::time::Duration;
@@ -13,9 +14,9 @@ use std::time::Duration;
 /// println!("cleared in {:?}", stream.record()?.elapsed_since(&start)?);
 /// # Ok::<(), gpushim::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct Event {
     pub(crate) device: Device,
+    pub(crate) checkpoint: Checkpoint,
     handle: Handle,
 }
 
@@ -29,6 +30,7 @@ impl Stream {
             // SAFETY: the context is current.
             handle: Handle::create(|out| unsafe { call!(context, event_create(true, out)) })?,
             device: self.device.clone(),
+            checkpoint: self.timeline.checkpoint(),
         };
         // SAFETY: as above, and both handles are of this context.
         unsafe { call!(context, event_record(event.handle.raw(), self.as_raw())) }?;
@@ -62,7 +64,9 @@ impl Event {
         let context = self.device.context();
         let _entered = context.enter()?;
         // SAFETY: the context is current.
-        unsafe { call!(context, event_synchronize(self.handle.raw())) }
+        unsafe { call!(context, event_synchronize(self.handle.raw())) }?;
+        self.checkpoint.reach();
+        Ok(())
     }
 
     /// Whether the stream has reached this point. It does not wait.
@@ -72,6 +76,9 @@ impl Event {
         let mut done = false;
         // SAFETY: the context is current.
         unsafe { call!(context, event_query(self.handle.raw(), &mut done)) }?;
+        if done {
+            self.checkpoint.reach();
+        }
         Ok(done)
     }
 
@@ -98,5 +105,11 @@ impl Drop for Event {
         let (context, handle) = (self.device.context(), self.handle);
         // SAFETY: the context is current, and this is the handle's last use.
         context.dispose(move |context| unsafe { call!(context, event_destroy(handle.raw())) });
+    }
+}
+
+impl std::fmt::Debug for Event {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Event({}, {:p})", self.device.id(), self.handle.raw())
     }
 }

@@ -49,6 +49,9 @@ impl Device {
 
 impl<T: Pod> Buffer<T> {
     /// Waits for queued writes to a pinned or managed buffer, and lets the host read it.
+    ///
+    /// That is a wait for all that the writing stream has queued, unless an event or a future has
+    /// already shown the write to be finished. Wait for one of those first to overlap later work.
     pub fn host(&self) -> Result<HostView<'_, T>> {
         self.view(Access::Read)
     }

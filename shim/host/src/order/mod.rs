@@ -15,4 +15,4 @@ mod timeline;
 
 pub(crate) use history::{Access, Tracker};
 pub(crate) use resource::{Owner, Resource, Retained, Use};
-pub(crate) use timeline::Timeline;
+pub(crate) use timeline::{Checkpoint, Timeline};

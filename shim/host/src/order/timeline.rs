@@ -250,16 +250,39 @@ impl Timeline {
         Ok(())
     }
 
-    pub fn is_idle(&self) -> Result<bool> {
+    pub fn is_idle(self: &Arc<Self>) -> Result<bool> {
         let _entered = self.context.enter()?;
-        let epoch = self.state.lock().end_epoch();
+        let checkpoint = self.checkpoint();
         let mut done = false;
         // SAFETY: the context is current.
         unsafe { call!(self.context, stream_query(self.handle.raw(), &mut done)) }?;
         if done {
-            self.finished.fetch_max(epoch, Release);
+            checkpoint.reach();
         }
         Ok(done)
+    }
+
+    /// Names the work that is queued now, for a caller that will learn when it has finished.
+    pub fn checkpoint(self: &Arc<Self>) -> Checkpoint {
+        // Another thread may hold the lock for a whole copy. Epoch 0 names no work.
+        let state = self.state.try_lock();
+        Checkpoint(Mark {
+            timeline: Arc::downgrade(self),
+            epoch: state.map_or(0, |mut state| state.end_epoch()),
+        })
+    }
+}
+
+/// The work that a stream had queued at some moment.
+#[derive(Clone)]
+pub(crate) struct Checkpoint(Mark);
+
+impl Checkpoint {
+    /// Notes that the work has finished, so that nobody waits for its stream on its account.
+    pub fn reach(&self) {
+        if let Some(timeline) = self.0.pending() {
+            timeline.finished.fetch_max(self.0.epoch, Release);
+        }
     }
 }
 

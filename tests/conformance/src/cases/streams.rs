@@ -10,6 +10,8 @@ pub const CASES: &[Case] = crate::cases![
     priorities,
     priorities_reach_the_driver,
     queries_do_not_block,
+    a_query_does_not_wait_for_another_threads_copy,
+    a_view_waits_for_nothing_once_its_work_is_seen_to_end,
     a_held_stream_holds_up_no_other,
     events_time_work,
     waiting_for_an_event,
@@ -55,6 +57,50 @@ fn queries_do_not_block(rig: &Rig) -> Outcome {
     drop(gate);
     while !event.is_reached()? || !stream.is_idle()? {
         std::thread::sleep(Duration::from_micros(200));
+    }
+    Ok(())
+}
+
+/// Real drivers make no such promise of their own queries.
+fn a_query_does_not_wait_for_another_threads_copy(rig: &Rig) -> Outcome {
+    let (_fake, stream) = (rig.fake()?, rig.device.stream()?);
+    let large = vec![1u8; 8 << 20];
+    let mut buffer = stream.upload(&large)?;
+    std::thread::scope(|scope| {
+        let gate = Gate::close(&stream)?;
+        let copy = scope.spawn(|| stream.write(&mut buffer, &large));
+        for _ in 0..20 {
+            std::thread::sleep(Duration::from_millis(5));
+            assert!(!stream.is_idle()? && !stream.record()?.is_reached()?);
+        }
+        drop(gate);
+        Ok(copy.join().expect("no panic")?)
+    })
+}
+
+/// This is what lets the host work on one pinned buffer while the stream fills the next.
+fn a_view_waits_for_nothing_once_its_work_is_seen_to_end(rig: &Rig) -> Outcome {
+    let (stream, mut pinned) = (rig.device.stream()?, rig.device.pinned::<u32>(1)?);
+    // A real driver may run all callbacks on one thread, where the gate could overtake the last way.
+    for way in 1..=if rig.is_fake() { 4 } else { 3 } {
+        stream.fill(&mut pinned, way)?;
+        let event = stream.record()?;
+        let future = (way > 2).then(|| match way {
+            3 => stream.finished(),
+            _ => event.finished(),
+        });
+        let _gate = Gate::close(&stream)?;
+        match future {
+            Some(future) => block_on(future)?,
+            None if way == 1 => event.synchronize()?,
+            None => {
+                while !event.is_reached()? {
+                    std::thread::sleep(Duration::from_micros(200));
+                }
+            }
+        }
+        assert_eq!(*pinned.host()?, [way]);
+        assert!(!stream.is_idle()?, "way {way}");
     }
     Ok(())
 }
