@@ -20,8 +20,9 @@ impl Device {
     /// Null is the default stream. Dropping the result waits for the stream's work.
     ///
     /// # Safety
-    /// `raw` is a stream of this device that outlives the result and the tensors exported on it,
-    /// and is not capturing.
+    /// `raw` is a stream of this device that outlives the result, its futures and the tensors
+    /// exported on it, and is not capturing. It is not the per-thread stream, which names another
+    /// queue on each thread.
     pub unsafe fn borrow_stream(&self, raw: *mut c_void) -> Stream {
         Stream {
             timeline: Timeline::borrow(self.context(), Handle::new(raw)),
@@ -70,7 +71,8 @@ impl Stream {
     /// Uses `len` elements of another library's device memory as a buffer, without freeing them.
     ///
     /// All that this stream has queued counts as writing it. `owner` is dropped once the buffer
-    /// has gone and its work has finished, which dropping the buffer waits for.
+    /// has gone and its work has finished, which dropping the buffer waits for. A second handle, a
+    /// graph or a tensor keeps the buffer, and a drop in a callback does not wait.
     ///
     /// # Safety
     /// The memory is of this device, and valid until `owner` drops. The other library's work on

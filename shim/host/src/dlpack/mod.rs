@@ -12,12 +12,13 @@
 
 mod layout;
 
-use crate::order::Access;
-use crate::{Buffer, Device, Error, ErrorKind, Result, Slice, Stream};
+use crate::order::{Access, Resource};
+use crate::{Buffer, Device, Error, ErrorKind, Result, Slice, Stream, process};
 use bytemuck::Pod;
 use gpushim_abi::Isa;
 use layout::{Description, Legacy, Managed, Versioned};
 use std::ffi::c_void;
+use std::sync::Arc;
 
 /// An element's type, laid out as `DLDataType`.
 #[repr(C)]
@@ -162,22 +163,24 @@ fn place(device: &Device) -> Result<[i32; 2]> {
 }
 
 /// Keeps an exported buffer until the consumer's work on it has finished.
-struct Exported<T> {
-    stream: Stream,
-    buffer: Buffer<T>,
+struct Exported(Option<(Stream, Arc<Resource>)>);
+
+fn count_as_written(stream: &Stream, resource: &Arc<Resource>) -> Result<()> {
+    let written = [resource.used(Access::Write)];
+    stream.timeline.submit(written.into_iter(), |_| Ok(()))
 }
 
-impl<T> Exported<T> {
-    fn count_as_written(&self) -> Result<()> {
-        let written = [self.buffer.resource.used(Access::Write)];
-        self.stream.timeline.submit(written.into_iter(), |_| Ok(()))
-    }
-}
-
-impl<T> Drop for Exported<T> {
+impl Drop for Exported {
     fn drop(&mut self) {
-        // If this fails, the stream's own drop still waits for the consumer.
-        _ = self.count_as_written();
+        let Some((stream, resource)) = self.0.take() else {
+            return;
+        };
+        process::outside_callback(move || {
+            // If this fails, the stream's own drop still waits for the consumer.
+            _ = count_as_written(&stream, &resource);
+            drop(stream);
+            drop(resource);
+        });
     }
 }
 
@@ -186,17 +189,13 @@ impl Stream {
     ///
     /// Call it on the consumer's stream (see [`Device::borrow_stream`]). A consumer on the CPU,
     /// which has no stream, needs [`Stream::synchronize`] first. Deleting the tensor waits for
-    /// this stream.
-    pub fn export<T: Element + Send + Sync>(
-        &self,
-        buffer: Buffer<T>,
-        shape: &[i64],
-    ) -> Result<Tensor> {
+    /// this stream. To keep using the buffer, also after a failure, pass [`Buffer::share`].
+    pub fn export<T: Element>(&self, buffer: Buffer<T>, shape: &[i64]) -> Result<Tensor> {
         self.export_as(buffer, T::DATA_TYPE, shape)
     }
 
     /// Like [`Stream::export`], for a type that is known only at run time.
-    pub fn export_as<T: Pod + Send + Sync>(
+    pub fn export_as<T: Pod>(
         &self,
         buffer: Buffer<T>,
         data_type: DataType,
@@ -205,12 +204,11 @@ impl Stream {
         self.timeline.refuse_in_capture("export a tensor")?;
         self.check_own(&buffer.resource)?;
         let (address, bytes) = (buffer.address(), Slice::from(&buffer).bytes());
+        count_as_written(self, &buffer.resource)?;
         let stream = Stream {
             timeline: self.timeline.clone(),
             device: self.device.clone(),
         };
-        let exported = Exported { stream, buffer };
-        exported.count_as_written()?;
         let tensor = Tensor {
             address,
             device: place(&self.device)?,
@@ -218,7 +216,7 @@ impl Stream {
             shape: shape.into(),
             strides: row_major(shape)?,
             read_only: false,
-            owner: Box::new(exported),
+            owner: Box::new(Exported(Some((stream, buffer.resource)))),
         };
         match tensor.contiguous_bytes()? {
             needed if needed == bytes => Ok(tensor),

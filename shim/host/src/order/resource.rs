@@ -1,8 +1,8 @@
 //! Something that queued work can use: memory, a module or a graph.
 
 use super::{Access, Tracker};
-use crate::context::{Cleanup, Context};
-use crate::{Device, Result};
+use crate::context::{Cleanup, Context, report};
+use crate::{Device, Result, process};
 use gpushim_abi::Space;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -74,14 +74,22 @@ impl Drop for Resource {
             Some(Owner::Pool { address, bytes }) => {
                 self.device.0.blocks.give_back(address, bytes, tracker);
             }
-            Some(Owner::Cleanup(cleanup)) => self.device.context().dispose(move |context| {
-                if let Err(error) = tracker.wait_until_unused() {
-                    // Work may still be running, and a leak is the lesser harm.
-                    std::mem::forget(cleanup);
-                    return Err(error);
-                }
-                cleanup(context)
-            }),
+            Some(Owner::Cleanup(cleanup)) if self.device.context().is_forked() => {
+                std::mem::forget(cleanup);
+            }
+            Some(Owner::Cleanup(cleanup)) => {
+                let context = self.device.context().clone();
+                // A capture puts off the clean-up but not the wait, since adopted memory is its
+                // owner's again as soon as this returns.
+                process::outside_callback(move || match tracker.wait_until_unused() {
+                    Ok(()) => context.dispose(cleanup),
+                    Err(error) => {
+                        // Work may still be running, and a leak is the lesser harm.
+                        std::mem::forget(cleanup);
+                        report(Err(error));
+                    }
+                });
+            }
             None => {}
         }
     }

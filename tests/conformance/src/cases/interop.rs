@@ -1,11 +1,13 @@
 //! Lending streams and memory to another library, and borrowing its.
 
-use crate::{Case, Outcome, Rig};
+use crate::{Case, Gate, Outcome, Rig};
 use std::sync::Arc;
 
 pub const CASES: &[Case] = crate::cases![
     another_librarys_work_is_ordered,
     adopted_memory_is_let_go_after_its_work,
+    adopted_memory_is_let_go_during_a_capture,
+    a_tensor_deleted_in_a_callback_outlives_its_consumers_work,
     a_borrowed_stream_stays_its_owners,
     a_borrowed_stream_is_let_go_during_a_capture,
 ];
@@ -39,6 +41,38 @@ fn adopted_memory_is_let_go_after_its_work(rig: &Rig) -> Outcome {
     rig.device.health()?;
     assert_eq!(Arc::strong_count(&foreign), 1);
     assert_eq!(theirs.download(&*foreign)?, [1, 2, 2]);
+    Ok(())
+}
+
+/// Its owner may use it as soon as the drop returns, whatever other threads are doing.
+fn adopted_memory_is_let_go_during_a_capture(rig: &Rig) -> Outcome {
+    let (theirs, ours) = (rig.device.stream()?, rig.device.stream()?);
+    let foreign = Arc::new(theirs.zeros::<u32>(2)?);
+    // SAFETY: the owner keeps the memory, and the work on it is queued on that stream.
+    let mut adopted = unsafe { theirs.adopt::<u32>(foreign.address(), 2, foreign.clone()) }?;
+    let capture = rig.device.begin_capture()?;
+    rig.delay(&ours)?;
+    ours.fill(&mut adopted, 2)?;
+    drop(adopted);
+    assert_eq!(theirs.download(&*foreign)?, [2, 2]);
+    Ok(capture.finish().map(drop)?)
+}
+
+fn a_tensor_deleted_in_a_callback_outlives_its_consumers_work(rig: &Rig) -> Outcome {
+    // A real driver may run all callbacks on one thread, which the gate would hold up.
+    rig.fake()?;
+    let (consumer, other) = (rig.device.stream()?, rig.device.stream()?);
+    let tensor = consumer.export(consumer.zeros::<u32>(2)?, &[2])?;
+    consumer.synchronize()?;
+    let in_use = || rig.device.pool().stats().in_use;
+    let (before, gate) = (in_use(), Gate::close(&consumer)?);
+    other.callback(move |_| drop(tensor))?;
+    other.synchronize()?;
+    assert_eq!(in_use(), before);
+    drop(gate);
+    while in_use() == before {
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
     Ok(())
 }
 
