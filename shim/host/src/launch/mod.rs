@@ -31,7 +31,8 @@ impl Stream {
     /// A kernel is foreign code, and on the CPU it shares the program's memory. The arguments must
     /// have the types that it declares. It must stay within the buffers that `args` names, write
     /// only those that are passed mutably, and not race with itself or, over its module's
-    /// variables, with launches on other streams.
+    /// variables, with launches on other streams. In a capture this must hold at every replay,
+    /// whatever the buffers hold by then.
     pub unsafe fn launch<Parameters>(
         &self,
         kernel: &Kernel<Parameters>,
