@@ -10,13 +10,16 @@ use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// How many of a size's latest blocks are checked for one that needs no wait.
+/// How many of a size's latest blocks are checked for one that needs no wait, and how many may be
+/// busy on other streams before the pool stops growing.
 const CANDIDATES: usize = 16;
 
 /// A device's pool of memory, from [`Device::pool`].
 ///
-/// A dropped buffer's memory is reused at once, ordered after the work that still uses it, and
-/// is kept across synchronisations. The pool empties itself before it reports `OutOfMemory`.
+/// A dropped buffer's memory is reused at once by the stream that last used it, and is kept across
+/// synchronisations. While it may be busy, another stream gets it only if the pool is at its limit
+/// or holds many such blocks, and then waits for that work. The pool empties itself before it
+/// reports `OutOfMemory`.
 #[derive(Clone, Copy)]
 pub struct Pool<'a>(&'a Blocks);
 
@@ -89,6 +92,9 @@ impl State {
     #[inline]
     fn take(&mut self, bytes: usize, timeline: &Timeline) -> Option<Block> {
         let first = self.position(bytes);
+        // A graph waits only once, and nothing can be freed to make room while it is captured.
+        let may_grow =
+            self.stats.idle.saturating_add(bytes) <= self.stats.limit && !timeline.is_capturing();
         let larger = self.idle[first..].iter_mut();
         let mut sizes = larger.take_while(|(size, _)| *size <= bytes + bytes / 8);
         let (_, blocks) = sizes.find(|(_, blocks)| !blocks.is_empty())?;
@@ -96,6 +102,8 @@ impl State {
         let block = match latest.find(|&at| blocks[at].tracker.is_ready_for(timeline)) {
             Some(at) if at + 1 == blocks.len() => blocks.pop_back(),
             Some(at) => blocks.remove(at),
+            // A busy block would make this stream wait for work that is none of its business.
+            None if may_grow && blocks.len() < CANDIDATES => None,
             // Waiting for the oldest beats growing without bound while the host runs ahead.
             None => blocks.pop_front(),
         }?;

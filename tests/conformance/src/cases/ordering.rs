@@ -68,9 +68,14 @@ fn a_write_follows_two_readers(rig: &Rig) -> Outcome {
 fn reuse_of_dropped_memory_follows_two_readers(rig: &Rig) -> Outcome {
     rig.device.pool().trim();
     with_two_readers(rig, |stream, source| {
-        let address = source.address();
+        // With room for one block, the pool must hand out the busy one.
+        let (pool, address) = (rig.device.pool(), source.address());
+        let limit = pool.stats().limit;
+        pool.set_limit(256);
         drop(source);
-        assert_eq!(stream.zeros::<u32>(4)?.address(), address);
+        let next = stream.zeros::<u32>(4).map(|next| next.address());
+        pool.set_limit(limit);
+        assert_eq!(next?, address);
         Ok(())
     })
 }

@@ -1,7 +1,7 @@
 //! The pool that buffers come from.
 
 use crate::{Case, Outcome, Rig, expect_error};
-use gpushim::ErrorKind;
+use gpushim::{ErrorKind, Stream};
 use gpushim_fakes::Fault;
 
 pub const CASES: &[Case] = crate::cases![
@@ -10,6 +10,8 @@ pub const CASES: &[Case] = crate::cases![
     the_limit_and_trim,
     it_empties_itself_before_it_gives_up,
     it_does_not_grow_while_the_host_runs_ahead,
+    streams_do_not_wait_for_each_others_scratch,
+    it_stops_growing_while_one_stream_feeds_another,
 ];
 
 const MIB: usize = 1 << 20;
@@ -93,5 +95,29 @@ fn it_does_not_grow_while_the_host_runs_ahead(rig: &Rig) -> Outcome {
         drop(stream.zeros::<u8>(4096)?);
     }
     assert!(rig.device.pool().stats().misses - before.misses <= 2);
+    Ok(())
+}
+
+fn streams_do_not_wait_for_each_others_scratch(rig: &Rig) -> Outcome {
+    let (slow, urgent) = (rig.device.stream()?, rig.device.stream()?);
+    rig.device.pool().trim();
+    let scratch = |stream: &Stream| stream.zeros::<u8>(4096).map(|buffer| buffer.address());
+    let first = [scratch(&slow)?, scratch(&urgent)?];
+    assert_ne!(first[0], first[1]);
+    assert_eq!([scratch(&slow)?, scratch(&urgent)?], first);
+    Ok(())
+}
+
+fn it_stops_growing_while_one_stream_feeds_another(rig: &Rig) -> Outcome {
+    let (producer, consumer) = (rig.device.stream()?, rig.device.stream()?);
+    let mut all = consumer.alloc::<u32>(24)?;
+    let before = rig.device.pool().stats();
+    for index in 0..24 {
+        let mut item = producer.alloc(1)?;
+        producer.fill(&mut item, index as u32)?;
+        consumer.copy(all.slice_mut(index..=index)?, &item)?;
+    }
+    assert!(rig.device.pool().stats().misses - before.misses <= 16);
+    assert_eq!(consumer.download(&all)?, Vec::from_iter(0..24));
     Ok(())
 }

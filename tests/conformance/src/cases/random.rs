@@ -17,11 +17,23 @@ const GRAPHS: usize = 3;
 const LENGTH: usize = 64;
 
 fn programs_on_one_thread(rig: &Rig) -> Outcome {
-    seeds(rig).try_for_each(|seed| Program::run(rig, seed, 1))
+    seeds(rig).try_for_each(|seed| run(rig, seed, 1))
 }
 
 fn programs_on_four_threads(rig: &Rig) -> Outcome {
-    seeds(rig).try_for_each(|seed| Program::run(rig, seed, 4))
+    seeds(rig).try_for_each(|seed| run(rig, seed, 4))
+}
+
+/// Odd seeds leave the pool so little room that it hands out blocks which are still busy.
+fn run(rig: &Rig, seed: u64, threads: usize) -> Outcome {
+    let pool = rig.device.pool();
+    let limit = pool.stats().limit;
+    if seed % 2 == 1 {
+        pool.set_limit(2 * LENGTH * size_of::<u32>());
+    }
+    let outcome = Program::run(rig, seed, threads);
+    pool.set_limit(limit);
+    outcome
 }
 
 fn seeds(rig: &Rig) -> std::ops::Range<u64> {
@@ -188,7 +200,8 @@ impl<'a> Program<'a> {
             }
             81..89 => self.check(&self.pairs(1, rng)[0].read(), rng)?,
             89..92 => self.overwrite(&mut self.pairs(1, rng)[0].write(), rng)?,
-            92..94 => self.stream(rng).synchronize()?,
+            92 => self.stream(rng).synchronize()?,
+            93 => self.stream(rng).record()?.synchronize()?,
             94..96 => _ = self.stream(rng).is_idle()?,
             96 => self.stream(rng).wait(&self.stream(rng).record()?)?,
             97 => self.rig.device.pool().trim(),
