@@ -72,7 +72,7 @@ impl Drop for Stream {
             // A timeline that is gone counts as finished, so it goes only once that is true.
             report(
                 timeline
-                    .drain()
+                    .close()
                     .inspect_err(|_| std::mem::forget(timeline.clone())),
             );
         });

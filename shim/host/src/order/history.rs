@@ -119,8 +119,8 @@ impl Tracker {
 
     /// Waits until no queued work uses the resource. Work that a fault has ended does not.
     pub fn wait_until_unused(&mut self) -> Result<()> {
-        let uses = self.history.get_mut().conflicts(Access::Write);
-        uses.filter_map(Mark::pending).try_for_each(|t| t.drain())
+        let mut uses = self.history.get_mut().conflicts(Access::Write);
+        uses.try_for_each(|mark| mark.pending().map_or(Ok(()), |t| t.wait_for(mark.epoch)))
     }
 
     /// Waits until the host may touch the memory, and keeps streams off it until `end_host_view`.
@@ -129,12 +129,13 @@ impl Tracker {
             let mut history = self.history.lock();
             history.check_host(access)?;
             *history.host_views(access) += 1;
-            history
-                .conflicts(access)
-                .filter_map(Mark::pending)
-                .collect()
+            let pending = |mark: &Mark| Some((mark.pending()?, mark.epoch));
+            history.conflicts(access).filter_map(pending).collect()
         };
-        let waited = pending.iter().try_for_each(|t| t.synchronize());
+        let waited = pending.iter().try_for_each(|(timeline, epoch)| {
+            timeline.wait_for(*epoch)?;
+            timeline.context.health()
+        });
         waited.inspect_err(|_| self.end_host_view(access))
     }
 

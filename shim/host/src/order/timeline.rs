@@ -5,7 +5,7 @@ use super::{Access, Retained, Use};
 use crate::context::Context;
 use crate::table::{Handle, call};
 use crate::{Error, ErrorKind, Result};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -24,6 +24,8 @@ pub(crate) struct Timeline {
     /// Held while work is queued, so that an epoch never ends between a use being recorded and
     /// its work reaching the driver. No thread holds two.
     state: Mutex<State>,
+    /// Shared by those who use the stream through a history, without a `Stream` to keep it valid.
+    visitors: RwLock<()>,
 }
 
 #[derive(PartialEq)]
@@ -93,6 +95,7 @@ impl Timeline {
             handle,
             role,
             finished: AtomicU64::new(0),
+            visitors: RwLock::new(()),
             state: Mutex::new(State {
                 epoch: 1,
                 marker: None,
@@ -195,7 +198,12 @@ impl Timeline {
     fn follow(&self, other: &Self, epoch: u64) -> Result<u64> {
         let entries = self.context.entries();
         if entries.event_record.is_none() || entries.stream_wait_event.is_none() {
-            return other.synchronize().map(|()| epoch);
+            other.wait_for(epoch)?;
+            return other.context.health().map(|()| epoch);
+        }
+        let _visit = other.visitors.read();
+        if other.has_finished(epoch) {
+            return Ok(epoch);
         }
         let mut theirs = other.state.lock();
         let marker = match theirs.marker {
@@ -235,8 +243,26 @@ impl Timeline {
         self.context.health()
     }
 
+    /// Waits until the work of `epoch` can no longer run. Its `Stream` may be dropped meanwhile.
+    pub fn wait_for(&self, epoch: u64) -> Result<()> {
+        let _visit = self.visitors.read();
+        if self.has_finished(epoch) {
+            return Ok(());
+        }
+        self.drain()
+    }
+
+    /// Waits until the stream is idle, and no other thread will touch it for the work so far.
+    pub fn close(&self) -> Result<()> {
+        self.drain()?;
+        // Later visitors find that work finished. Earlier ones may have queued an event.
+        drop(self.visitors.write());
+        let marked = self.state.lock().marked;
+        self.wait_for(marked)
+    }
+
     /// Waits until nothing that is queued can still run, which a fault also brings about.
-    pub fn drain(&self) -> Result<()> {
+    fn drain(&self) -> Result<()> {
         let _entered = self.context.enter_to_finish()?;
         let epoch = self.state.lock().end_epoch();
         // SAFETY: the context is current.

@@ -1,7 +1,9 @@
 //! Lending streams and memory to another library, and borrowing its.
 
 use crate::{Case, Gate, Outcome, Rig};
+use gpushim_fakes::{Action, Fault};
 use std::sync::Arc;
+use std::time::Duration;
 
 pub const CASES: &[Case] = crate::cases![
     another_librarys_work_is_ordered,
@@ -10,6 +12,7 @@ pub const CASES: &[Case] = crate::cases![
     a_tensor_deleted_in_a_callback_outlives_its_consumers_work,
     a_borrowed_stream_stays_its_owners,
     a_borrowed_stream_is_let_go_during_a_capture,
+    a_borrowed_stream_is_let_go_while_another_thread_waits_for_it => faulting,
 ];
 
 fn another_librarys_work_is_ordered(rig: &Rig) -> Outcome {
@@ -71,7 +74,7 @@ fn a_tensor_deleted_in_a_callback_outlives_its_consumers_work(rig: &Rig) -> Outc
     assert_eq!(in_use(), before);
     drop(gate);
     while in_use() == before {
-        std::thread::sleep(std::time::Duration::from_micros(200));
+        std::thread::sleep(Duration::from_micros(200));
     }
     Ok(())
 }
@@ -107,4 +110,26 @@ fn a_borrowed_stream_is_let_go_during_a_capture(rig: &Rig) -> Outcome {
     capture.finish()?;
     assert_eq!(rig.device.stream()?.download(&buffer)?, [0, 0]);
     Ok(())
+}
+
+/// The other thread is held up between finding the stream in a buffer's history and using it.
+fn a_borrowed_stream_is_let_go_while_another_thread_waits_for_it(rig: &Rig) -> Outcome {
+    let (fake, vendor) = (rig.fake()?, rig.driver()?.vendor);
+    let (owner, mut pinned) = (rig.device.stream()?, rig.device.pinned::<u32>(1)?);
+    // SAFETY: the owner is dropped later.
+    let borrowed = unsafe { rig.device.borrow_stream(owner.as_raw()) };
+    borrowed.fill(&mut pinned, 7)?;
+    let wait = vendor.pick("cuStreamSynchronize", "hipStreamSynchronize");
+    fake.script([Fault::new(wait, Action::Delay(300)).nth(1)]);
+    let before = fake.report().count(wait);
+    std::thread::scope(|scope| {
+        let view = scope.spawn(|| pinned.host().map(|view| view[0]));
+        while fake.report().count(wait) == before {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        drop(borrowed);
+        drop(owner);
+        assert_eq!(view.join().expect("no panic")?, 7);
+        Ok(())
+    })
 }
