@@ -106,7 +106,7 @@ pub struct Kernel<'a> {
 }
 
 /// How a block's threads are dealt into gangs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Gang {
     lanes: u32,
     /// A gang takes the next threads even if they lie in several rows of the block. Otherwise each
@@ -114,6 +114,25 @@ struct Gang {
     packed: bool,
     /// A gang must be exactly a warp.
     is_warp: bool,
+    /// It only takes launches whose rows are whole warps, with fewer than 2^31 threads along `x`.
+    is_choosy: bool,
+}
+
+impl Gang {
+    const WARP: Self = Self {
+        lanes: WARP,
+        packed: false,
+        is_warp: true,
+        is_choosy: false,
+    };
+    const PACKED_WARP: Self = Self {
+        packed: true,
+        ..Self::WARP
+    };
+    const WHOLE_WARPS: Self = Self {
+        is_choosy: true,
+        ..Self::WARP
+    };
 }
 
 /// A kernel that has passed every check, ready to be written for any instruction set.
@@ -138,22 +157,33 @@ impl Module<'_> {
         }
         let flow = flow::Flow::new(&function)?;
         keep::insert_keeps(&mut function, &flow);
-        let gangs = gangs_for(&function);
-        locals::interleave_locals(&mut function, gangs[0].lanes);
-        let mut may_be_slower = false;
-        for &gang in &gangs {
-            let (shapes, schedule) = shape::analyse(&function, &flow, gang);
-            hazards::check(&function, &flow, &schedule)?;
-            // Without lanes, a kernel that synchronises needs fibers, which are slower still.
-            let has_choice = !(kernel.even_if_slower || gang.is_warp || function.has_barrier());
-            match cost::outlook(&function, &flow, &shapes, &schedule) {
-                Outlook::Slower if has_choice => {
-                    refuse!("lanes would be slower: they would do most of its work one at a time")
-                }
-                Outlook::Doubtful => may_be_slower = has_choice && !function.has_own_math,
-                _ => {}
+        let mut gang = gang_for(&function);
+        locals::interleave_locals(&mut function, gang.lanes);
+
+        let check =
+            |gang| hazards::check(&function, &flow, &shape::analyse(&function, &flow, gang).1);
+        if let Err(refusal) = check(gang) {
+            // Knowing where warps begin may show that the lanes of each stay together.
+            if !gang.is_warp || check(Gang::WHOLE_WARPS).is_err() {
+                return Err(refusal);
             }
+            gang = Gang::WHOLE_WARPS;
         }
+        let mut gangs = vec![gang];
+        if gang.is_warp && function.has_rows() && check(Gang::PACKED_WARP).is_ok() {
+            gangs.push(Gang::PACKED_WARP);
+        }
+
+        // Without lanes, a kernel that synchronises needs fibers, which are slower still.
+        let has_choice = !(kernel.even_if_slower || gang.is_warp || function.has_barrier());
+        let (shapes, schedule) = shape::analyse(&function, &flow, gang);
+        let may_be_slower = match cost::outlook(&function, &flow, &shapes, &schedule) {
+            Outlook::Slower if has_choice => {
+                refuse!("lanes would be slower: they would do most of its work one at a time")
+            }
+            Outlook::Doubtful => has_choice && !function.has_own_math,
+            _ => false,
+        };
         let even_if_slower = kernel.even_if_slower;
         Ok(Plan {
             function,
@@ -182,6 +212,11 @@ impl Plan {
         self.gangs[0].lanes
     }
 
+    /// Whether it only takes blocks whose rows are a multiple of 32 threads long.
+    pub fn needs_whole_warps(&self) -> bool {
+        self.gangs[0].is_choosy
+    }
+
     /// Whether some data could make a plain loop the faster, in a kernel that gives the same bits
     /// either way.
     pub fn may_be_slower(&self) -> bool {
@@ -194,36 +229,30 @@ impl Plan {
     }
 }
 
-fn gangs_for(function: &ir::Function) -> Vec<Gang> {
+fn gang_for(function: &ir::Function) -> Gang {
     let is_warp = function.any(|op| match op {
         // Old kernels count on a warp's lockstep, and mark what they share as volatile.
         Op::Store(access) => access.watched,
         Op::ActiveMask | Op::Input(Input::Lane) => true,
         _ => op.is_warp_meeting(),
     });
-    let has_rows = function.has_rows();
-    if !is_warp {
-        // With little work between barriers, taking turns is most of the cost, and fewer gangs halve it.
-        let barriers = function
-            .blocks
-            .iter()
-            .filter(|block| matches!(block.exit, ir::Exit::Barrier(_)))
-            .count();
-        let is_light = function.instructions().count() < LIGHT_WORK * barriers;
-        return vec![Gang {
-            lanes: if is_light && !has_rows { WARP } else { 16 },
-            packed: false,
-            is_warp,
-        }];
+    if is_warp {
+        return Gang::WARP;
     }
-    // A warp may span rows.
-    let ways = [false, true]
-        .into_iter()
-        .filter(|&packed| has_rows || !packed);
-    ways.map(|packed| Gang {
-        lanes: WARP,
-        packed,
+    // With little work between barriers, taking turns is most of the cost, and fewer gangs halve it.
+    let exits = function.blocks.iter().map(|block| block.exit);
+    let barriers = exits
+        .filter(|exit| matches!(exit, ir::Exit::Barrier(_)))
+        .count();
+    let is_light = function.instructions().count() < LIGHT_WORK * barriers;
+    let lanes = if is_light && !function.has_rows() {
+        WARP
+    } else {
+        WARP / 2
+    };
+    Gang {
+        lanes,
         is_warp,
-    })
-    .collect()
+        ..Gang::WARP
+    }
 }

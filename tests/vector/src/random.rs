@@ -103,11 +103,11 @@ const WARP_WIDE: &[&str] = &[
 /// Statements for a whole block.
 #[rustfmt::skip]
 const BLOCK_WIDE: &[&str] = &[
-    "all[t] = E; __syncthreads(); V += all[(t + S) % threads]; __syncthreads();",
-    "all[t] = E; __syncthreads(); V ^= all[threads - 1 - t] + all[n % threads]; __syncthreads();",
-    "if (C) all[t] += E; __syncthreads(); if (C) V = all[I % threads]; __syncthreads();",
-    "atomicAdd(all + E % threads, E); __syncthreads(); V += all[t]; __syncthreads();",
-    "atomicMax(all, E); __syncthreads(); V += all[0]; __syncthreads();",
+    "slots[t] = E; __syncthreads(); V += slots[(t + S) % threads]; __syncthreads();",
+    "slots[t] = E; __syncthreads(); V ^= slots[threads - 1 - t] + slots[n % threads]; __syncthreads();",
+    "if (C) slots[t] += E; __syncthreads(); if (C) V = slots[I % threads]; __syncthreads();",
+    "atomicAdd(slots + E % threads, E); __syncthreads(); V += slots[t]; __syncthreads();",
+    "atomicMax(slots, E); __syncthreads(); V += slots[0]; __syncthreads();",
     "V += __syncthreads_count(C);", "if (__syncthreads_or(C)) V++;", "__syncthreads();",
 ];
 
@@ -198,9 +198,9 @@ impl RandomKernel {
             "(threadIdx.z * blockDim.y + threadIdx.y)"
         };
         code += &format!("  const unsigned t = {row} * blockDim.x + threadIdx.x;{OPENING}");
-        code += "  __shared__ unsigned own[512];\n  extern __shared__ unsigned all[];\n";
+        code += "  __shared__ unsigned own[512];\n  extern __shared__ unsigned slots[];\n";
         if uses_barriers {
-            code += "  all[t] = a; __syncthreads();\n";
+            code += "  slots[t] = a; __syncthreads();\n";
         }
         let mut writer = Writer {
             dice,

@@ -207,6 +207,9 @@ impl Clang {
                 code.compiler = "vector";
                 code.is_raced = plan.may_be_slower() && !unit.source.fast_math;
                 code.reason = format!("{} lanes, by clang {version}", plan.lanes());
+                if plan.needs_whole_warps() {
+                    code.reason += "; portable unless blockDim.x is a multiple of 32";
+                }
                 if code.is_raced {
                     code.reason += "; a plain loop takes over where it proves faster";
                 }

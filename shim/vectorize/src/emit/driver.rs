@@ -176,7 +176,13 @@ impl Emitter<'_> {
         if self.gang.is_warp && !self.gang.packed {
             let spare = value!(self, "urem i32 %row, {WARP}");
             let whole_warps = value!(self, "icmp eq i32 {spare}, 0");
-            let rows_are_warps = value!(self, "or i1 {whole_warps}, {one_row}");
+            let rows_are_warps = if self.gang.is_choosy {
+                let most_blocks = value!(self, "udiv i32 {}, %row", i32::MAX);
+                let is_short = value!(self, "icmp ule i32 %blocks.0, {most_blocks}");
+                self.both(&whole_warps, &is_short)
+            } else {
+                value!(self, "or i1 {whole_warps}, {one_row}")
+            };
             suits = self.both(&suits, &rows_are_warps);
         } else if !(self.gang.is_warp || even_if_slower || self.function.has_barrier()) {
             let is_wide = value!(self, "icmp uge i32 %row, {MIN_ROW}");

@@ -1,7 +1,7 @@
 //! Loads and stores. None touches the address of an inactive lane.
 
 use super::Emitter;
-use super::text::mangled;
+use super::text::{constant, mangled};
 use super::values::Part;
 use crate::Simd;
 use crate::ir::{Access, Input, Op, Type, Value};
@@ -36,10 +36,10 @@ impl Emitter<'_> {
         ty.bits() >= 32 || self.simd == Simd::Avx512
     }
 
-    /// The address's guard, and with `needs_all` the test that every lane is active.
-    fn is_regular(&mut self, address: Value, needs_all: bool) -> String {
+    /// Whether addresses are `step` elements apart, with all lanes active if the move needs that.
+    fn is_regular(&mut self, address: Value, ty: Type, step: i64) -> String {
         let guard = self.part(address, Part::Guard);
-        if !needs_all {
+        if step == 0 || (step <= 1 && self.can_mask(ty)) {
             return guard;
         }
         let full = self.is_full();
@@ -57,8 +57,7 @@ impl Emitter<'_> {
         let Some(step @ -1..=MAX_STEP) = self.elements_apart(address, ty) else {
             return self.gather(ty, address, true);
         };
-        let needs_all = step != 0 && (step > 1 || !self.can_mask(ty));
-        let is_regular = self.is_regular(address, needs_all);
+        let is_regular = self.is_regular(address, ty, step);
         if step > 0 {
             self.prefetch(address);
         }
@@ -217,14 +216,19 @@ impl Emitter<'_> {
 
     pub(super) fn store(&mut self, address: Value, value: Value) {
         let ty = self.function[value].ty;
-        let Some(step @ -1..=1) = self.elements_apart(address, ty) else {
+        let most = if self.can_mask(ty) { MAX_STEP } else { 1 };
+        let step = self
+            .elements_apart(address, ty)
+            .filter(|step| (-1..=most).contains(step));
+        let Some(step) = step else {
             self.scatter(address, value, true);
             return;
         };
-        let is_regular = self.is_regular(address, step != 0 && !self.can_mask(ty));
+        let is_regular = self.is_regular(address, ty, step);
         let regular = |this: &mut Self| match step {
             0 => this.store_last(address, value),
-            _ => this.store_run(address, value, step < 0),
+            -1 | 1 => this.store_run(address, value, step < 0),
+            _ => this.store_spaced(address, value, step as u32),
         };
         self.mostly(&is_regular, "void", regular, |this| {
             this.scatter(address, value, false)
@@ -274,6 +278,36 @@ impl Emitter<'_> {
             )
         };
         self.whole_or_masked(element, "void", whole, masked)
+    }
+
+    /// Spreads the lanes out, and masks what lies between them.
+    fn store_spaced(&mut self, address: Value, value: Value, step: u32) -> String {
+        let (element, lanes) = (self.function[value].ty, self.gang.lanes);
+        let (start, stored, count) = (
+            self.base(address),
+            self.lanes(value),
+            (step * lanes).next_power_of_two(),
+        );
+        let picks = (0..count).map(|place| (place / step).min(lanes - 1));
+        let spread = self
+            .text
+            .shuffle(&self.vector_of(element), &stored, "poison", picks);
+        let written = constant(
+            "i1",
+            (0..count).map(|place| place % step == 0 && place / step < lanes),
+        );
+        let (ty, flags) = (format!("<{count} x {element}>"), format!("<{count} x i1>"));
+        let arguments = [
+            (&*ty, &*spread),
+            ("ptr", &start),
+            ("i32", "1"),
+            (&flags, &written),
+        ];
+        self.text.call(
+            "void",
+            &format!("llvm.masked.store.{}.p0", mangled(&ty)),
+            &arguments,
+        )
     }
 
     fn scatter(&mut self, address: Value, value: Value, is_usual: bool) -> String {

@@ -3,7 +3,7 @@
 use super::body::{Reader, Scalars};
 use super::layout::Layout;
 use super::tokens::{Tokens, word_in};
-use crate::ir::{Input, Op, Type, Value};
+use crate::ir::{BOOL, Input, Op, Type, Value};
 use crate::{MAX_ALIGNMENT, Result, refuse};
 
 /// Starts the name of a weak function that would set up an `extern __shared__` array. None exists.
@@ -11,7 +11,7 @@ pub const THREAD_LOCAL_INITIALIZER: &str = "@_ZTH";
 
 pub fn starts_value(token: &str) -> bool {
     const WORDS: &str =
-        "true false null undef poison zeroinitializer splat getelementptr ptrtoint inttoptr";
+        "true false null undef poison zeroinitializer splat getelementptr ptrtoint inttoptr icmp";
     token.starts_with(|c: char| c.is_ascii_digit() || "%@-<{[".contains(c))
         || word_in(WORDS, token).is_some()
 }
@@ -79,6 +79,14 @@ impl<'a> Reader<'a> {
                 let scalars = self.operation(opcode, tokens)?;
                 tokens.expect(")")?;
                 scalars
+            }
+            // Before LLVM 19, a comparison of two constants could stay a constant.
+            ("icmp", _) => {
+                let compare = Op::Compare("icmp", tokens.one_of("eq ne")?);
+                tokens.expect("(")?;
+                let operands = [self.scalar(tokens)?, self.scalar(tokens)?];
+                tokens.expect(")")?;
+                vec![self.push(BOOL, compare, &operands)]
             }
             (name, _) if name.starts_with('%') => self.names.get(name).cloned().unwrap_or_default(),
             (name, _) if name.starts_with(THREAD_LOCAL_INITIALIZER) => {

@@ -118,6 +118,14 @@ KERNEL(same_warp_functions) {
   if (x % 3 == 0) out[G * 4 + 2] = __activemask();
 }
 
+// These branches take whole warps only if rows are whole warps. Other shapes are left to portable code.
+KERNEL(same_warps_that_branch_by_their_number_in_the_grid) {
+  int index = blockIdx.x * blockDim.x + threadIdx.x;
+  unsigned x = in[G];
+  if (index / 32 % 3 != n % 3) x += __ballot_sync(~0u, x % 2 && blockDim.x % 32 == 0);
+  out[G] = x + __ballot_sync(~0u, x % 3 == 0 && blockDim.x % 32 == 0);
+}
+
 KERNEL(same_atomics) {
   __shared__ unsigned next;
   __shared__ float total;

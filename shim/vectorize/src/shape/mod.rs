@@ -4,6 +4,8 @@
 //! most of the time: `(long)i` unless `i` wraps within the gang, `min(i, n)` away from the edge,
 //! `i % width` within a row. Those get a guard, a cheap scalar test made when the kernel runs.
 
+mod aligned;
+
 use crate::Gang;
 use crate::flow::Flow;
 use crate::ir::{BlockId, Function, Input, Op, Type, Value};
@@ -276,39 +278,6 @@ impl Shapes<'_> {
             ("and", Some(high)) if is_power(-high) && spans(high) => Some((0, ends)),
             ("smin" | "smax" | "umin" | "umax", _) => Some((stride, ends)),
             _ => None,
-        }
-    }
-
-    /// The stride of what is computed from a thread index that counts up from a multiple of the
-    /// lane count. `threadIdx.x / 32` and `threadIdx.x < 64` are uniform with no need of a guard.
-    fn on_aligned_index(&self, value: Value) -> Option<i64> {
-        let node = &self.function[value];
-        if !self.is_aligned_index(*node.operands.first()?) {
-            return None;
-        }
-        let lanes = i128::from(self.gang.lanes);
-        let constant = node
-            .operands
-            .get(1)
-            .and_then(|&operand| self.function.integer(operand));
-        let low_bits = constant.map(|constant| constant & (lanes - 1));
-        match node.op {
-            Op::Cast("sext" | "zext" | "trunc") if matches!(node.ty.bits(), 32 | 64) => Some(1),
-            Op::Binary("and") if low_bits? == lanes - 1 => Some(1),
-            Op::Binary("and" | "udiv") | Op::Compare("icmp", "ult" | "slt") if low_bits? == 0 => {
-                Some(0)
-            }
-            Op::Compare("icmp", "ugt" | "sgt") if low_bits? == lanes - 1 => Some(0),
-            Op::Binary("lshr") if (lanes.ilog2().into()..32).contains(&constant?) => Some(0),
-            _ => None,
-        }
-    }
-
-    fn is_aligned_index(&self, value: Value) -> bool {
-        match self.function[value].op {
-            Op::Input(Input::ThreadIndex(0) | Input::Lane) => self.of(value) != Shape::Varying,
-            Op::Cast(_) | Op::Binary("and") => self.on_aligned_index(value) == Some(1),
-            _ => false,
         }
     }
 }
