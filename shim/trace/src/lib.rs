@@ -1,7 +1,7 @@
 //! Runs a program with its GPU driver calls traced, and reports them.
 //!
-//! This is the engine of `gpushim trace`. [`run`] takes over the signals of the process that calls
-//! it, so it is for a program that does nothing else.
+//! This is the engine of `gpushim trace`. [`run`] takes over the signals and the inherited files of
+//! the process that calls it, so it is for a program that does nothing else.
 
 mod agent;
 mod event;
@@ -96,9 +96,10 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
         )));
     }
     let system = |action| move |cause| Error::System { action, cause };
-    let signals = linux::Signals::take_over(&mut command);
     let [timeline, summary_file, log_file] =
         Output::open_all([&options.timeline, &options.summary, &options.log_file])?;
+    // Only now, since opening a named pipe waits for its reader and has to be interruptible.
+    let signals = linux::Signals::take_over(&mut command);
     let mut modules = options
         .save_modules
         .as_deref()
@@ -119,6 +120,8 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
         program: command.get_program().into(),
         cause,
     })?;
+
+    linux::release_inherited_files();
 
     let summary_file = summary_file.map(Output::start);
     let mut timeline = timeline.map(|output| timeline::Timeline::new(output.start()));

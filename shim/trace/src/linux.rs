@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -112,7 +112,48 @@ pub fn wake(word: &AtomicU32) {
 pub fn thread_has_ended(pid: u32, tid: u32) -> bool {
     // SAFETY: signal 0 only asks.
     let result = unsafe { libc::syscall(libc::SYS_tgkill, pid, tid, 0) };
-    result != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+    match result {
+        0 => pid == tid && is_zombie(pid),
+        _ => io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH),
+    }
+}
+
+/// Whether a process has ended, though nobody has waited for it.
+fn is_zombie(pid: u32) -> bool {
+    // SAFETY: the descriptor is new, and closed after the one poll.
+    unsafe {
+        let Ok(fd) = checked(libc::syscall(libc::SYS_pidfd_open, pid, 0) as libc::c_int) else {
+            return false;
+        };
+        let mut process = libc::pollfd {
+            fd,
+            events: libc::POLLIN,
+            revents: 0,
+        };
+        libc::poll(&mut process, 1, 0);
+        libc::close(fd);
+        process.revents & libc::POLLIN != 0
+    }
+}
+
+/// Lets go of the files that the command has inherited, but for standard error. Whoever is at the
+/// other end of a pipe or a lock then notices when the command closes it.
+pub fn release_inherited_files() {
+    let (Ok(nothing), Ok(entries)) = (
+        File::options().read(true).write(true).open("/dev/null"),
+        std::fs::read_dir("/proc/self/fd"),
+    ) else {
+        return;
+    };
+    let numbers = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    for number in numbers.filter(|number| *number != libc::STDERR_FILENO) {
+        // SAFETY: the descriptor stays open. Those that this process made itself close on exec.
+        unsafe {
+            if libc::fcntl(number, libc::F_GETFD) == 0 {
+                libc::dup2(nothing.as_raw_fd(), number);
+            }
+        }
+    }
 }
 
 pub fn pid_namespace() -> u64 {
@@ -161,6 +202,7 @@ impl Signals {
             command.pre_exec(move || {
                 libc::signal(libc::SIGCHLD, child_action);
                 libc::signal(libc::SIGPIPE, inherited::sigpipe());
+                inherited::closed_streams().for_each(|stream| _ = libc::close(stream));
                 libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
                 Ok(())
             });
@@ -193,24 +235,33 @@ impl Signals {
     }
 }
 
-/// Rust ignores `SIGPIPE` before `main`, so what the process inherited is read earlier still.
+/// Before `main`, Rust ignores `SIGPIPE` and opens any standard stream that is closed. So what the
+/// process inherited is read earlier still.
 mod inherited {
-    use std::sync::atomic::AtomicUsize;
     use std::sync::atomic::Ordering::Relaxed;
+    use std::sync::atomic::{AtomicBool, AtomicUsize};
 
     static SIGPIPE: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
+    static IS_CLOSED: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
     #[used]
     #[unsafe(link_section = ".init_array")]
     static READ: extern "C" fn() = read;
 
     extern "C" fn read() {
-        // SAFETY: without a new action, the call only fills the old one.
+        // SAFETY: without a new action, `sigaction` only fills the old one, and `fcntl` only asks.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(libc::SIGPIPE, std::ptr::null(), &mut action);
             SIGPIPE.store(action.sa_sigaction, Relaxed);
+            for (stream, is_closed) in (0..).zip(&IS_CLOSED) {
+                is_closed.store(libc::fcntl(stream, libc::F_GETFD) < 0, Relaxed);
+            }
         }
+    }
+
+    pub fn closed_streams() -> impl Iterator<Item = libc::c_int> {
+        (0..3).filter(|stream| IS_CLOSED[*stream as usize].load(Relaxed))
     }
 
     pub fn sigpipe() -> libc::sighandler_t {

@@ -308,7 +308,8 @@ impl Tally {
         if calls.is_empty() && self.unfinished.is_empty() {
             notes.push(match session.libraries.load(Relaxed) {
                 0 => "nothing was traced: no process loaded libcuda, libamdhip64 or gpushim's CPU back end \
-                      (one that is linked statically, is setuid or has lost LD_AUDIT cannot be seen)",
+                      (one that is linked statically, is setuid, has lost LD_AUDIT or is short of address space \
+                      cannot be seen)",
                 _ => "nothing was traced: a driver was loaded, but never called",
             }.into());
         }

@@ -21,7 +21,7 @@ fn start(command: &mut Command) -> Child {
 #[test]
 fn status_output_and_signal_state_are_the_programs() {
     let line = "echo out; echo err >&2; grep -E 'SigBlk|SigIgn' /proc/self/status; ls /proc/self/fd; exit 42";
-    for setup in ["", "trap '' PIPE HUP;"] {
+    for setup in ["", "trap '' PIPE HUP;", "exec <&- 7</dev/null;"] {
         let around = |command: &Command| shell_around(&format!("{setup} exec \"$@\""), command);
         let folder = TempDir::new().unwrap();
         let mut traced = around(&tracer(folder.path(), &["--quiet"], &shell(line)));
@@ -141,21 +141,73 @@ fn a_library_with_static_thread_storage_still_loads() {
     let folder = TempDir::new().unwrap();
     let [library, client] = ["libstorage.so", "client"].map(|name| folder.path().join(name));
     // The first is jemalloc on the smallest stack, the second ThreadSanitizer.
-    for (storage, stack) in [
-        ("-DLIBRARY=3000", "-DSTACK=16384"),
-        ("-DLIBRARY=800000", "-DSTACK=900000"),
+    for (storage, stack, kind) in [
+        ("-DLIBRARY=3000", "-DSTACK=16384", "-DHIDDEN"),
+        ("-DLIBRARY=800000", "-DSTACK=900000", "-DHIDDEN"),
+        ("-DLIBRARY=800000", "-DSTACK=900000", "-DEXPORTED"),
     ] {
-        compile("storage.c", &library, &[storage, "-shared", "-fPIC"]);
-        compile(
-            "storage.c",
-            &client,
-            &[stack, library.to_str().unwrap(), "-pthread"],
-        );
-        assert_eq!(
-            trace_unchanged(&[], Command::new(&client).arg("last")).stdout,
-            "0 1 last\n"
-        );
+        compile("storage.c", &library, &[storage, kind, "-shared", "-fPIC"]);
+        let flags = [stack, kind, library.to_str().unwrap(), "-pthread"];
+        compile("storage.c", &client, &flags);
+        for tunables in [
+            "",
+            "GLIBC_TUNABLES=glibc.malloc.check=0",
+            "-u GLIBC_TUNABLES",
+        ] {
+            let line = format!("env {tunables} \"$@\" last");
+            let traced = trace_unchanged(&[], &mut shell_around(&line, &Command::new(&client)));
+            assert_eq!(traced.stdout, "0 1 last\n");
+        }
     }
+}
+
+#[test]
+fn a_child_that_drops_some_variables_is_counted_once() {
+    for (dropped, count) in [
+        ("-u GPUSHIM_TRACE_SESSION", Some(&1)),
+        ("-u GLIBC_TUNABLES", Some(&1)),
+        ("-u GPUSHIM_TRACE_SESSION -u LD_AUDIT", Some(&1)),
+        ("-u LD_AUDIT", None),
+        ("-u LD_AUDIT -u GLIBC_TUNABLES", None),
+    ] {
+        let client = script(&*ODD_DRIVER, &["cuInit 0"]);
+        let traced = trace(
+            &[],
+            &shell_around(&format!("env {dropped} \"$@\""), &client),
+        );
+        assert_eq!(traced.counts().get("cuInit"), count, "{dropped}");
+    }
+}
+
+#[test]
+fn a_child_that_nobody_has_waited_for_has_not_outlived_the_command() {
+    let steps = ["cuInit 0", ".zombie", "cuInit 0"];
+    let traced = trace(&[], &script(&*ODD_DRIVER, &steps));
+    assert_eq!(traced.counts()["cuInit"], 3);
+    assert_eq!(traced.summary["notes"], serde_json::json!([]));
+}
+
+#[test]
+fn a_pipe_ends_when_the_program_closes_it() {
+    let folder = TempDir::new().unwrap();
+    let command = shell("echo open; exec >&- 7>&-; exit $(timeout 60 head -n 1)");
+    let line = "exec \"$@\" 7>&1";
+    let mut tracer = shell_around(line, &tracer(folder.path(), &[], &command));
+    let mut child = start(tracer.current_dir(&folder));
+    std::io::read_to_string(child.stdout.take().unwrap()).unwrap();
+    child.stdin.take().unwrap().write_all(b"7\n").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(7));
+}
+
+#[test]
+fn a_report_that_waits_for_its_reader_can_be_interrupted() {
+    let folder = TempDir::new().unwrap();
+    let tracer = tracer(folder.path(), &["-o", "pipe"], &shell("true"));
+    let mut command = shell_around("mkfifo pipe; timeout -k 30 1 \"$@\"", &tracer);
+    assert_eq!(
+        command.current_dir(&folder).status().unwrap().code(),
+        Some(124)
+    );
 }
 
 #[test]

@@ -236,6 +236,18 @@ fn a_launch_that_is_never_waited_for_is_said_to_be_untimed() {
 }
 
 #[test]
+fn timing_leaves_a_failed_launch_as_hips_last_error() {
+    let too_wide = "cuLaunchKernel k 1 1 1 5000 1 1 0 s 0 0";
+    let steps = [too_wide, "hipGetLastError", "cuCtxSynchronize"];
+    for version in [6, 7] {
+        let fake = Setup::hip(version).install();
+        let traced = trace_unchanged(&["--device-times"], &mut with_kernel(&fake, &steps));
+        assert_eq!(traced.column("calls", "errors")["hipGetLastError"], 1);
+        assert_eq!(traced.summary["notes"], json!([]));
+    }
+}
+
+#[test]
 fn modules_are_saved_whole_and_once() {
     let (fake, folder) = (cuda(), TempDir::new().unwrap());
     let ptx = folder.path().join("k.ptx");

@@ -42,6 +42,7 @@ const PT_LOAD: usize = 1;
 const PT_TLS: usize = 7;
 const STT_OBJECT: u8 = 1;
 const STT_FUNC: u8 = 2;
+const STT_TLS: u8 = 6;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
@@ -118,25 +119,27 @@ impl<'a> Object<'a> {
         self.symbols(STT_OBJECT, initials)
     }
 
-    fn symbols(&self, kind: u8, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> + use<'a> {
-        let tables = || {
-            Some((
-                self.address(DT_SYMTAB)?,
-                self.address(DT_STRTAB)?,
-                self.symbol_count()?,
-            ))
+    /// The symbols of one kind that the object defines, each after its index.
+    fn defined(&self, kind: u8) -> impl Iterator<Item = (usize, Symbol)> + use<> {
+        let table = self.address(DT_SYMTAB).zip(self.symbol_count());
+        let (symbols, count) = table.unwrap_or_default();
+        // SAFETY: the index is within the symbol table.
+        let read = move |index| {
+            (index, unsafe {
+                (symbols as *const Symbol).add(index).read()
+            })
         };
-        let (symbols, strings, count) = tables().unwrap_or_default();
-        let base = self.0.base;
-        (0..count).filter_map(move |index| {
-            // SAFETY: the index is within the symbol table, and a name within the string table.
+        ((0..count).map(read))
+            .filter(move |(_, symbol)| symbol.info & 0xf == kind && symbol.section != 0)
+    }
+
+    fn symbols(&self, kind: u8, initials: &'a [u8]) -> impl Iterator<Item = Export<'a>> + use<'a> {
+        let (strings, base) = (self.address(DT_STRTAB), self.0.base);
+        self.defined(kind).filter_map(move |(index, symbol)| {
+            let name = strings? + symbol.name as usize;
+            // SAFETY: a name is within the string table.
             unsafe {
-                let symbol = (symbols as *const Symbol).add(index).read();
-                let name = strings + symbol.name as usize;
-                let defined = symbol.info & 0xf == kind && symbol.section != 0;
-                if !defined || !initials.contains(&*(name as *const u8)) {
-                    return None;
-                }
+                initials.contains(&*(name as *const u8)).then_some(())?;
                 Some(Export {
                     name: Self::text(name)?,
                     address: base.wrapping_add(symbol.value),
@@ -181,13 +184,14 @@ impl<'a> Object<'a> {
         ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }
 
-    /// The bytes of thread storage that the object has, if they must be static.
+    /// The bytes of thread storage that the object has, if they may have to be static: it says
+    /// so itself, or exports a variable there, which a program reaches at a fixed offset.
     pub fn static_thread_storage(&self) -> Option<usize> {
         const DF_STATIC_TLS: usize = 0x10;
-        self.tag(DT_FLAGS)
-            .filter(|flags| flags & DF_STATIC_TLS != 0)?;
         let segment = self.segments(PT_TLS)?.next()?;
-        Some(segment.addresses.len() + segment.alignment)
+        let says_so = self.tag(DT_FLAGS).unwrap_or(0) & DF_STATIC_TLS != 0;
+        (says_so || self.defined(STT_TLS).next().is_some())
+            .then(|| segment.addresses.len() + segment.alignment)
     }
 
     /// Makes every later look-up of an export find the address that `replace` gives for it.

@@ -39,9 +39,13 @@ pub fn program() -> &'static CStr {
 
 /// What `GLIBC_TUNABLES` was when the program started.
 pub fn tunables() -> Option<&'static str> {
+    str::from_utf8(kept_value(2)?).ok()
+}
+
+fn kept_value(index: usize) -> Option<&'static [u8]> {
     // SAFETY: the copy ends in a zero byte, and is never written again.
-    let variable = unsafe { CStr::from_ptr(KEPT[2].as_ptr().cast()) };
-    Some(variable.to_str().ok()?.split_once('=')?.1)
+    let variable = unsafe { CStr::from_ptr(KEPT[index].as_ptr().cast()) };
+    variable.to_bytes().get(NAMES[index].len() + 1..)
 }
 
 /// Starts the program anew, with more at the end of its tunables. It returns if it cannot.
@@ -131,6 +135,20 @@ unsafe fn find<'a>(environment: Strings, name: &str) -> Option<&'a [u8]> {
     })
 }
 
+/// Whether a child with this environment loads the agent. Named twice, it would be loaded twice.
+///
+/// # Safety
+/// As for [`strings`].
+unsafe fn loads_agent(environment: Strings) -> bool {
+    let Some(own @ [_, ..]) = kept_value(1) else {
+        return false;
+    };
+    // SAFETY: the caller vouches for the list and its strings.
+    unsafe { strings(environment).map(|text| CStr::from_ptr(text).to_bytes()) }
+        .filter_map(|text| text.strip_prefix(b"LD_AUDIT="))
+        .any(|list| list.windows(own.len()).any(|part| part == own))
+}
+
 type Start = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize) -> c_int;
 
 /// The C library's ways to start a program, and which argument is the environment. Two of them
@@ -180,9 +198,12 @@ unsafe extern "C" fn start<const INDEX: usize>(
     // SAFETY: the caller vouches for the arguments, and the hook was set with the real function.
     unsafe {
         let real: Start = core::mem::transmute(REAL[INDEX].load(Relaxed));
-        match find(arguments[position] as Strings, VARIABLE) {
-            Some(_) => real(a, b, c, d, e, f),
-            None => start_amended(real, arguments, position),
+        let environment = arguments[position] as Strings;
+        let lacks = |name| find(environment, name).is_none();
+        if lacks(VARIABLE) || (lacks(NAMES[2]) && loads_agent(environment)) {
+            start_amended(real, arguments, position)
+        } else {
+            real(a, b, c, d, e, f)
         }
     }
 }
@@ -198,7 +219,10 @@ unsafe fn start_amended(real: Start, mut arguments: [usize; 6], position: usize)
     // SAFETY: the caller vouches for the list; the new one ends with a null pointer.
     unsafe {
         // The loader takes every `LD_AUDIT` that it finds, but only one setting of a tunable.
-        let is_needed = |name: &str| name == "LD_AUDIT" || find(environment, name).is_none();
+        let is_needed = |name: &str| match name {
+            "LD_AUDIT" => !loads_agent(environment),
+            _ => find(environment, name).is_none(),
+        };
         let added = (NAMES.iter().zip(&KEPT))
             .filter(|(name, kept)| kept[0].load(Relaxed) != 0 && is_needed(name))
             .map(|(_, kept)| kept.as_ptr().cast());

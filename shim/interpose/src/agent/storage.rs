@@ -28,8 +28,9 @@ pub fn admit(library: &Object) -> Option<()> {
     let needed = NEEDED.fetch_add(bytes, Relaxed) + bytes;
     // The last setting of a tunable wins.
     let mut settings = environment::tunables()?.rsplit(':');
-    let room = settings.find_map(|setting| setting.strip_prefix(STATIC_TLS_TUNABLE))?;
-    if needed + RESERVE > room.parse().ok()? {
+    let room = settings.find_map(|setting| setting.strip_prefix(STATIC_TLS_TUNABLE));
+    // A child that was given tunables of its own has glibc's default.
+    if needed + RESERVE > room.map_or(Ok(RESERVE), str::parse).ok()? {
         let more = needed + STATIC_TLS_BYTES;
         // SAFETY: the loader is still starting the program, in its only thread.
         unsafe { environment::restart(format_args!(":{STATIC_TLS_TUNABLE}{more}")) };

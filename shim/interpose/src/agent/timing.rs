@@ -39,6 +39,8 @@ struct Timer {
     launched: u64,
     name: u32,
     thread: u32,
+    /// The launch failed, and only the events are left to destroy.
+    is_void: bool,
     /// While it is read: the seconds from the first timer of its batch to its start.
     offset: f64,
     /// While it is read: the next timer of its batch.
@@ -115,6 +117,7 @@ pub unsafe fn start(call: &Call) -> Option<Started> {
             launched,
             name: call.entry.name,
             thread: call.thread.slot().map_or(0, |slot| slot.tid.load(Relaxed)),
+            is_void: false,
             offset: 0.0,
             next: None,
         });
@@ -133,20 +136,29 @@ pub unsafe fn stop(call: &Call, started: Started, succeeded: bool) {
         started.index(),
     );
     let timer = timers.timers[index].get();
+    let release = || {
+        timers.running.fetch_add(1, Relaxed);
+        timers.states[index].store(RUNNING, Release);
+    };
+    // Before HIP 7, any call that succeeds erases the error that the program is about to ask for.
+    if !succeeded {
+        call.agent.session().timed_launches.fetch_sub(1, Relaxed);
+        timers.timers[index].set(Timer {
+            is_void: true,
+            ..timer
+        });
+        return release();
+    }
     // SAFETY: the thread holds the timer, and the driver has accepted the stream and the kernel.
     library.unnoticed(|| unsafe {
-        if !succeeded {
-            call.agent.session().timed_launches.fetch_sub(1, Relaxed);
-        }
-        if !succeeded || timer.events(library)[1].record(timer.stream).is_none() {
+        if timer.events(library)[1].record(timer.stream).is_none() {
             return discard(timers, library, index);
         }
         if let Some(handle) = call.argument(Role::Kernel) {
             let name = kernels::name(call, handle, true);
             timers.timers[index].set(Timer { name, ..timer });
         }
-        timers.running.fetch_add(1, Relaxed);
-        timers.states[index].store(RUNNING, Release);
+        release();
     });
 }
 
@@ -187,7 +199,9 @@ fn gather(call: &Call, ending: Option<u64>) -> Option<Started> {
             && first.is_none_or(|first| first.context == timer.context);
         // SAFETY: the thread holds both timers, and they are of this library.
         unsafe {
-            if belongs && queue != busy_stream && timer.events(library)[1].is_reached() {
+            if belongs && timer.is_void {
+                discard(timers, library, index);
+            } else if belongs && queue != busy_stream && timer.events(library)[1].is_reached() {
                 let since = |first: Timer| {
                     first.events(library)[0].seconds_until(&timer.events(library)[0])
                 };

@@ -59,6 +59,7 @@ static void run(char* step) {
   STEP(".version", printf("%d\n", dlvsym(library, (char*)a[0], (char*)a[1]) != NULL));
   STEP(".reload", (dlclose(library), library = dlopen((char*)a[0], RTLD_NOW)));
   STEP(".fork", fork() ? wait(NULL) : 0);
+  STEP(".zombie", fork() ? waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT) : 0);
   STEP(".raise", raise(a[0]));
   STEP(".wait", getchar());
 
