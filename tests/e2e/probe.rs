@@ -3,6 +3,10 @@
 use crate::sandbox::{Outcome, Sandbox};
 use gpushim::{Backend, Device, Selection};
 use gpushim_fakes::{Action, Fault, Loaded, Setup, built_library, in_child};
+use std::ffi::{c_int, c_void};
+use std::ptr::null_mut;
+use std::sync::Barrier;
+use std::time::Duration;
 
 const LIBRARY: &str = "GPUSHIM_CUDA_LIBRARY";
 
@@ -60,6 +64,27 @@ fn a_driver_that_other_code_has_started_is_still_found() {
                 Selection::new().probe(true).choose().unwrap().device.id(),
                 "cuda:0"
             );
+        },
+    );
+}
+
+#[test]
+fn a_lock_that_another_thread_holds_at_the_fork_is_not_blamed_on_the_driver() {
+    static HELD: Barrier = Barrier::new(2);
+    /// The loader keeps its list locked during this call, as it does for any unwinding thread.
+    extern "C" fn linger(_: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
+        HELD.wait();
+        std::thread::sleep(Duration::from_millis(500));
+        1
+    }
+    alone(
+        |sandbox| Setup::cuda().install_in(sandbox.path("")),
+        || {
+            let cuda = Backend::named("cuda").unwrap();
+            // SAFETY: the callback uses none of its arguments.
+            std::thread::spawn(|| unsafe { libc::dl_iterate_phdr(Some(linger), null_mut()) });
+            HELD.wait();
+            assert_eq!(cuda.probe().reason, None);
         },
     );
 }

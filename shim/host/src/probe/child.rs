@@ -21,9 +21,15 @@ const FATAL_SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGTRAP, "crashed (SIGTRAP)"),
 ];
 
+/// When a child is first checked for being stranded. The gaps then double, so that a driver which
+/// blocks itself is started only a few times.
+const FIRST_LOOK: Duration = Duration::from_millis(200);
+
 /// The child writes to files in memory: unlike pipes they never fill, and need no end.
 pub(super) struct Child {
     id: libc::pid_t,
+    /// Whether other threads ran at the fork, whose locks the child may have inherited.
+    left_threads: bool,
     report: File,
     printed: File,
 }
@@ -35,13 +41,16 @@ pub(super) struct Outcome {
     pub printed: Vec<u8>,
     /// How the process ended, as a verb; `None` if it ran out of time.
     pub ending: Option<String>,
+    /// It was killed early, as it waited for a lock that it may have inherited.
+    pub stranded: bool,
 }
 
 impl Child {
     pub fn spawn(job: impl FnOnce() -> Vec<u8>) -> io::Result<Self> {
         let (mut report, printed) = (memory_file(c"report")?, memory_file(c"printed")?);
+        let left_threads = thread_count("self") > 1;
         // SAFETY: the C library leaves its allocator and loader usable in the child. Any other
-        // lock that a lost thread held can only block the child, which has a deadline.
+        // lock that a lost thread held can only block the child, which is then killed.
         match unsafe { libc::fork() } {
             -1 => Err(io::Error::last_os_error()),
             0 => {
@@ -55,15 +64,25 @@ impl Child {
             }
             id => Ok(Self {
                 id,
+                left_threads,
                 report,
                 printed,
             }),
         }
     }
 
-    /// Waits until `timeout` after `start`, and then kills the child.
+    /// Waits until `timeout` after `start`, or until the child is stranded, and then kills it.
     pub fn wait(self, start: Instant, timeout: Duration) -> Outcome {
-        let ending = self.reap(start, timeout);
+        let (ending, stranded) = loop {
+            let left = timeout.saturating_sub(start.elapsed());
+            let ending = self.reap(Instant::now(), start.elapsed().max(FIRST_LOOK).min(left));
+            if ending.is_some() || start.elapsed() >= timeout {
+                break (ending, false);
+            }
+            if self.is_stranded() {
+                break (None, true);
+            }
+        };
         if ending.is_none() {
             // SAFETY: the child has not been reaped, so the id is still its own.
             unsafe { libc::kill(self.id, libc::SIGKILL) };
@@ -74,7 +93,22 @@ impl Child {
             report: tail(self.report, 16 << 20),
             printed: tail(self.printed, 2 << 10),
             ending,
+            stranded,
         }
+    }
+
+    /// Whether its only thread waits, with no time-out, for a lock that no other process can open.
+    fn is_stranded(&self) -> bool {
+        let waits_for_ever = || {
+            let call = std::fs::read_to_string(format!("/proc/{}/syscall", self.id)).ok()?;
+            let [number, _, operation, _, "0x0", ..] = Vec::from_iter(call.split(' '))[..] else {
+                return None;
+            };
+            let operation = u64::from_str_radix(operation.strip_prefix("0x")?, 16).ok()?;
+            let private = operation as c_int & libc::FUTEX_PRIVATE_FLAG != 0;
+            Some(number.parse() == Ok(libc::SYS_futex) && private)
+        };
+        self.left_threads && thread_count(self.id) == 1 && waits_for_ever() == Some(true)
     }
 
     fn reap(&self, start: Instant, timeout: Duration) -> Option<String> {
@@ -121,6 +155,11 @@ fn detach(printed: &File) {
         }
         libc::atexit(leave_first);
     }
+}
+
+/// 0 where `/proc` does not tell.
+fn thread_count(process: impl std::fmt::Display) -> usize {
+    std::fs::read_dir(format!("/proc/{process}/task")).map_or(0, Iterator::count)
 }
 
 fn leave() -> ! {

@@ -27,8 +27,8 @@ impl Backend {
     /// Like [`Backend::info`], but the driver starts in a forked process, which gets
     /// `GPUSHIM_PROBE_TIMEOUT` seconds (30 by default). The answer is remembered.
     ///
-    /// Call it early. The child has only the calling thread, so a lock that another thread holds
-    /// at that instant, as when it is loading a library, can make a sound driver time out.
+    /// The child has only the calling thread. If it waits for a lock that another thread held at
+    /// the fork, a new child takes its place, within the same deadline.
     pub fn probe(self) -> BackendInfo {
         probe_together(&[self]).remove(0)
     }
@@ -42,17 +42,25 @@ fn probe_together(backends: &[Backend]) -> Vec<BackendInfo> {
         (!in_process(backend) && backend.probed().get().is_none()).then(|| Child::spawn(report))
     };
     let children: Vec<_> = backends.iter().map(spawn).collect();
-    let answer = |(&backend, child): (&Backend, Option<std::io::Result<Child>>)| {
-        let info = match child {
-            None if in_process(backend) => return backend.info(),
-            None => return backend.probed().get().cloned().unwrap_or_default(),
-            Some(Err(error)) => {
-                return failed(
-                    backend,
-                    format!("no process could be started to try it ({error})"),
-                );
+    let answer = |(&backend, mut child): (&Backend, Option<std::io::Result<Child>>)| {
+        let info = loop {
+            let outcome = match child {
+                None if in_process(backend) => return backend.info(),
+                None => return backend.probed().get().cloned().unwrap_or_default(),
+                Some(Err(error)) => {
+                    let reason = format!("no process could be started to try it ({error})");
+                    return failed(backend, reason);
+                }
+                Some(Ok(child)) => child.wait(start, timeout),
+            };
+            if !outcome.stranded {
+                break read(backend, outcome, timeout);
             }
-            Some(Ok(child)) => read(backend, child.wait(start, timeout), timeout),
+            tracing::debug!(
+                backend = backend.name(),
+                "the probe waits for a lock; forking again"
+            );
+            child = spawn(&backend);
         };
         tracing::debug!(backend = backend.name(), reason = info.reason, "probed");
         // A driver that other code has started here refuses to work in any forked child.
