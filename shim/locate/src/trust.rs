@@ -1,6 +1,7 @@
 //! The one rule on where code may be loaded from, for every path that the user did not name.
 
 use crate::os;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -45,6 +46,17 @@ pub fn check(path: impl AsRef<Path>) -> Result<(), Untrusted> {
         check_ancestors(path)?;
     }
     Ok(())
+}
+
+/// Checks who can change an open file, wherever it lies. That is enough for a file that is read
+/// through this handle and whose contents prove its name. `path` is for the message.
+pub fn check_open(file: &File, path: &Path) -> Result<(), Untrusted> {
+    let metadata = (file.metadata()).map_err(|error| Untrusted::Unreadable(path.into(), error))?;
+    match os::foreign_owner(&metadata) {
+        Some(owner) => Err(Untrusted::ForeignOwner(path.into(), owner)),
+        None if os::others_can_write(&metadata) => Err(Untrusted::Writable(path.into())),
+        None => Ok(()),
+    }
 }
 
 fn check_ancestors(path: &Path) -> Result<(), Untrusted> {

@@ -33,6 +33,8 @@ const UNFINISHED: &str = ".gpushim-unfinished-";
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
+    /// The user chose the folder, so it may be open to others.
+    named: bool,
     limit: u64,
 }
 
@@ -65,7 +67,9 @@ impl Cache {
             let base = PathBuf::from(machine.variable(variable)?);
             base.is_absolute().then(|| base.join(rest))
         };
-        let folder = (machine.named_path("GPUSHIM_CACHE_DIR"))
+        let chosen = machine.named_path("GPUSHIM_CACHE_DIR");
+        let named = chosen.is_some();
+        let folder = chosen
             .or_else(|| below("XDG_CACHE_HOME", "gpushim"))
             .or_else(|| below("HOME", ".cache/gpushim"))
             .ok_or_else(|| io::Error::other("there is no home folder; set GPUSHIM_CACHE_DIR"))?;
@@ -79,7 +83,11 @@ impl Cache {
             })?,
         };
         let limit = mib.saturating_mul(1 << 20);
-        Ok(Self { folder, limit })
+        Ok(Self {
+            folder,
+            named,
+            limit,
+        })
     }
 
     /// Where it is.
@@ -92,12 +100,13 @@ impl Cache {
         self.limit
     }
 
-    /// Why it is not used, if it is not: it is turned off, or others could put code in it.
+    /// Why it is not used, if it is not: it is turned off, or it is a default folder that others
+    /// could put code in.
     pub fn obstacle(&self) -> Option<String> {
         if self.limit == 0 {
             return Some("GPUSHIM_CACHE_MIB is 0".into());
         }
-        let distrust = self.folder.exists().then(|| trust::check(&self.folder))?;
+        let distrust = self.folder.exists().then(|| self.check_folder())?;
         distrust.err().map(|why| why.to_string())
     }
 
@@ -113,6 +122,13 @@ impl Cache {
         Ok(total(&entries))
     }
 
+    fn check_folder(&self) -> Result<(), trust::Untrusted> {
+        if self.named {
+            return Ok(());
+        }
+        trust::check(&self.folder)
+    }
+
     fn path(&self, key: &blake3::Hash) -> PathBuf {
         self.folder.join(format!("{key}{EXTENSION}"))
     }
@@ -122,8 +138,9 @@ impl Cache {
         if !path.symlink_metadata()?.is_file() {
             return Err(io::Error::other("the entry is not a file"));
         }
-        trust::check(&path).map_err(io::Error::other)?;
+        self.check_folder().map_err(io::Error::other)?;
         let (file, mut bytes) = (File::open(&path)?, Vec::new());
+        trust::check_open(&file, &path).map_err(io::Error::other)?;
         (&file).take(self.limit).read_to_end(&mut bytes)?;
         // A read-only cache cannot note the use, and evicts nothing either.
         let _ = file.set_modified(SystemTime::now());
@@ -135,7 +152,7 @@ impl Cache {
         let room = (self.limit.checked_sub(bytes.len() as u64))
             .ok_or_else(|| io::Error::other("the image is larger than the whole cache"))?;
         (fs::DirBuilder::new().recursive(true).mode(0o700)).create(&self.folder)?;
-        trust::check(&self.folder).map_err(io::Error::other)?;
+        self.check_folder().map_err(io::Error::other)?;
         self.shrink_to(room)?;
         let mut file = (tempfile::Builder::new().prefix(UNFINISHED)).tempfile_in(&self.folder)?;
         file.write_all(&bytes)?;

@@ -197,23 +197,34 @@ fn a_full_disk_leaves_no_broken_entry() {
 }
 
 #[test]
-fn nothing_is_loaded_from_where_others_can_write() {
+fn nothing_is_loaded_from_a_default_folder_that_others_can_write() {
+    let (mock, toolkit) = with_nvrtc();
+    let machine = || Machine::at(mock.root()).with_variable("XDG_CACHE_HOME", mock.root());
+    let cache = Cache::on(&machine()).unwrap();
+    compile(machine(), "a");
+    for mode in [0o777, 0o1777] {
+        set_mode(cache.folder(), mode);
+        assert_says(cache.obstacle().unwrap(), &["other users can write"]);
+        compile(machine(), "a");
+    }
+    assert_eq!(toolkit.runs(), 3);
+    set_mode(cache.folder(), 0o500);
+    compile(machine(), "a");
+    assert_eq!(toolkit.runs(), 3);
+    set_mode(cache.folder(), 0o700);
+}
+
+#[test]
+fn a_named_folder_may_be_open_to_others_and_an_entry_may_not() {
     let (mock, toolkit) = with_nvrtc();
     compile(mock.machine(), "a");
+    set_mode(mock.cache().folder(), 0o777);
+    assert_eq!(mock.cache().obstacle(), None);
+    compile(mock.machine(), "a");
+    assert_eq!(toolkit.runs(), 1);
     set_mode(&entries(&mock)[0], 0o666);
     compile(mock.machine(), "a");
     assert_eq!(toolkit.runs(), 2);
-
-    for mode in [0o777, 0o1777] {
-        set_mode(mock.cache().folder(), mode);
-        assert_says(mock.cache().obstacle().unwrap(), &["other users can write"]);
-        compile(mock.machine(), "a");
-    }
-    assert_eq!(toolkit.runs(), 4);
-    set_mode(mock.cache().folder(), 0o500);
-    compile(mock.machine(), "a");
-    assert_eq!(toolkit.runs(), 4);
-    set_mode(mock.cache().folder(), 0o700);
 }
 
 #[test]
