@@ -1,7 +1,7 @@
 //! Input as people really have it.
 
 use crate::npy;
-use crate::sandbox::{KERNELS, PTX, Sandbox, assert_mentions};
+use crate::sandbox::{KERNELS, Outcome, PTX, Sandbox, assert_mentions};
 use gpushim_fakes::Setup;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -81,6 +81,22 @@ fn paths_stay_text() {
         .succeeds();
     assert_eq!(sandbox.array::<f32>(odd("", "/y.npy")), [-4.0]);
     assert!(!sandbox.path("hacked").exists());
+}
+
+#[test]
+fn source_and_bundles_may_come_through_a_pipe() {
+    let sandbox = Sandbox::with_compiler();
+    sandbox.write("one.cu", "__global__ void k(int* x) { *x = 1; }");
+    sandbox
+        .gpushim("build one.cu -o one.gpushim --target cpu")
+        .succeeds();
+    for file in ["one.cu", "one.gpushim"] {
+        let line =
+            format!("cat {file} | \"$0\" run /dev/stdin k --grid 1 --block 1 out:{file}.npy:i32:1");
+        let arguments = ["-c", &line, env!("CARGO_BIN_EXE_gpushim")];
+        Outcome::of(sandbox.command("sh").args(arguments)).succeeds();
+        assert_eq!(sandbox.array::<i32>(format!("{file}.npy")), [1]);
+    }
 }
 
 #[test]

@@ -45,7 +45,12 @@ impl Source {
     /// Reads a UTF-8 file. `#include` searches the file's folder first.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let text = read_text(path)?;
+        Self::read_from(path, File::open(path).map_err(unreadable(path))?)
+    }
+
+    /// As [`read`](Self::read), for a file that is open already.
+    pub fn read_from(path: &Path, file: impl Read) -> Result<Self, Error> {
+        let text = text_of(path, file)?;
         let whole = std::path::absolute(path).map_err(unreadable(path))?;
         let mut source = Self::new(path.to_string_lossy(), text);
         source.include_dirs.extend(whole.parent().map(Into::into));
@@ -155,11 +160,15 @@ impl From<&Source> for Source {
     }
 }
 
-/// Reads a source or header, and never more than the limit: the file may be endless.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    text_of(path, File::open(path).map_err(unreadable(path))?)
+}
+
+/// Reads a source or header, and never more than the limit: the file may be endless.
+fn text_of(path: &Path, file: impl Read) -> Result<String, Error> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| (file.take(Source::MAX_BYTES as u64 + 1)).read_to_end(&mut bytes))
+    (file.take(Source::MAX_BYTES as u64 + 1))
+        .read_to_end(&mut bytes)
         .map_err(unreadable(path))?;
     let name = path.to_string_lossy();
     check_size(&name, bytes.len())?;

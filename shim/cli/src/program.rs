@@ -4,7 +4,7 @@ use crate::terminal::Usage;
 use anyhow::{Context, Result, ensure};
 use gpushim_bundle::{Bundle, Source, Target};
 use std::fs::File;
-use std::io::Read;
+use std::io::{Chain, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 /// The most bytes in a bundle or image.
@@ -30,14 +30,16 @@ pub struct SourceOptions {
 
 impl SourceOptions {
     pub fn read(&self, path: &Path) -> Result<Source> {
-        let mut source = Source::read(path)?
-            .fast_math(self.fast_math)
-            .line_info(self.line_info);
+        Ok(self.apply(Source::read(path)?))
+    }
+
+    fn apply(&self, source: Source) -> Source {
+        let mut source = source.fast_math(self.fast_math).line_info(self.line_info);
         for define in &self.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             source = source.define(name, value);
         }
-        Ok(self.include_dirs.iter().fold(source, Source::include_dir))
+        self.include_dirs.iter().fold(source, Source::include_dir)
     }
 }
 
@@ -50,14 +52,12 @@ pub enum Program {
 impl Program {
     /// Tells the kind of file from what it holds, whatever it is called.
     pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
-        // A pipe can be read only once, so it has to be source.
-        let compiled = if path.is_file() {
-            read_compiled(path)?
-        } else {
-            None
-        };
-        let Some(bytes) = compiled else {
-            return options.read(path).map(Self::Source);
+        // A pipe can be read only once.
+        let bytes = match read_file(path)? {
+            Kind::Compiled(bytes) => bytes,
+            Kind::Other(all) => {
+                return Ok(Self::Source(options.apply(Source::read_from(path, all)?)));
+            }
         };
         let name = path.display().to_string();
         let message = format!("{name} is compiled already, so options for compiling cannot apply");
@@ -72,20 +72,27 @@ impl Program {
     }
 }
 
-/// Reads a bundle or image, and never more than the limit. `None` if the file is neither.
-pub fn read_compiled(path: &Path) -> Result<Option<Vec<u8>>> {
+pub enum Kind {
+    /// A bundle or an image.
+    Compiled(Vec<u8>),
+    /// Anything else, from its start.
+    Other(Chain<Cursor<Vec<u8>>, File>),
+}
+
+/// Reads a bundle or image, and never more than the limit.
+pub fn read_file(path: &Path) -> Result<Kind> {
     let attempt = || {
         let mut file = File::open(path)?;
         let mut bytes = Vec::new();
         file.by_ref().take(1 << 20).read_to_end(&mut bytes)?;
         if !Bundle::is_bundle(&bytes) && !gpushim_bundle::is_image(&bytes) {
-            return Ok(None);
+            return Ok(Kind::Other(Cursor::new(bytes).chain(file)));
         }
         let too_large = format!("it is larger than the limit of {} GiB", LARGEST_FILE >> 30);
         ensure!(file.metadata()?.len() <= LARGEST_FILE, too_large);
         file.take(LARGEST_FILE).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large);
-        Ok(Some(bytes))
+        Ok(Kind::Compiled(bytes))
     };
     attempt().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -1,8 +1,8 @@
 //! `gpushim inspect`.
 
-use crate::program;
+use crate::program::{self, Kind};
 use crate::terminal::{Format, HEADING, bytes};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use gpushim_bundle::{Bundle, Contents, Kernel};
 use serde::Serialize;
 use std::fmt;
@@ -41,9 +41,11 @@ pub struct Image {
 impl Inspect {
     pub fn run(&self) -> Result<Report> {
         let name = self.bundle.display().to_string();
-        let file = program::read_compiled(&self.bundle)?.with_context(|| {
-            format!("{name} is not a bundle or a kernel image; `gpushim build` makes a bundle from source")
-        })?;
+        let Kind::Compiled(file) = program::read_file(&self.bundle)? else {
+            bail!(
+                "{name} is not a bundle or a kernel image; `gpushim build` makes a bundle from source"
+            );
+        };
         let report = if Bundle::is_bundle(&file) {
             Bundle::parse(&file).map(|bundle| Report::of(&bundle))
         } else {
