@@ -37,7 +37,7 @@ impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            text: without_byte_order_mark(text.into()),
+            text: plain(text.into()),
             ..Self::default()
         }
     }
@@ -81,7 +81,7 @@ impl Source {
     /// Adds a header that `#include "name"` finds with no file.
     #[must_use]
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
-        let text = without_byte_order_mark(text.into());
+        let text = plain(text.into());
         self.headers.push((name.into(), text));
         self
     }
@@ -110,8 +110,8 @@ impl Source {
         }
         check_text(&self.name, &self.text)?;
         for (name, text) in &self.headers {
-            let plain = |part| !matches!(part, "" | "." | "..");
-            if !one_line(name) || name.contains('"') || !name.split('/').all(plain) {
+            let is_name = |part| !matches!(part, "" | "." | "..");
+            if !one_line(name) || name.contains('"') || !name.split('/').all(is_name) {
                 return refuse(format!(
                     "{name:?} cannot be a header's name: give a relative path such as \
                      \"math/vector.h\", with no `.` or `..`"
@@ -179,7 +179,7 @@ fn text_of(path: &Path, file: impl Read) -> Result<String, Error> {
         ))
     })?;
     check_text(&name, &text)?;
-    Ok(without_byte_order_mark(text))
+    Ok(plain(text))
 }
 
 pub(crate) fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
@@ -193,11 +193,12 @@ pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
     1 + text[..offset].iter().filter(|&&byte| byte == b'\n').count()
 }
 
-/// A compiler skips the mark only at the very start, where a prelude will stand.
-fn without_byte_order_mark(text: String) -> String {
-    text.strip_prefix('\u{feff}')
-        .map(String::from)
-        .unwrap_or(text)
+/// Text that all compilers read alike. They skip a byte order mark only at the very start, where a
+/// prelude will stand, and only some take a lone CR for the end of a line.
+fn plain(text: String) -> String {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+    let lines = text.split("\r\n").map(|line| line.replace('\r', "\n"));
+    Vec::from_iter(lines).join("\r\n")
 }
 
 fn check_size(name: &str, bytes: usize) -> Result<(), Error> {

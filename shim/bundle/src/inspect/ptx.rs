@@ -7,6 +7,10 @@ use crate::{Global, Kernel};
 /// Reads PTX; `None` if the bytes are not PTX.
 pub fn text(bytes: &[u8]) -> Option<Result<Inspection, Fault>> {
     let text = String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?);
+    if text.contains('\r') && !text.contains('\n') {
+        let fault = || Err("its lines end in CR alone; save it with LF or CRLF".into());
+        return is_ptx(&without_comments(&text.replace('\r', "\n"))).then(fault);
+    }
     let code = without_comments(&text);
     if code.strip_prefix('\u{feff}').is_some_and(is_ptx) {
         return Some(Err(

@@ -107,6 +107,8 @@ fn other_files_are_named() {
         inspect(format!("\u{feff}{PTX}").as_bytes()),
         "byte order mark",
     );
+    let commented = format!("// A comment\n{PTX}").replace('\n', "\r");
+    assert_fails(inspect(commented.as_bytes()), "CR alone");
     let program = std::fs::read(std::env::current_exe().unwrap()).unwrap();
     assert_fails(inspect(&program), "a program or library");
 }

@@ -26,6 +26,19 @@ fn a_byte_order_mark_is_dropped() {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let folder = folder_of(&[
+        ("k.cu", b"// a\r#include \"a.h\"\rint x;\r\n"),
+        ("a.h", b"// b\r#include \"b.h\"\r"),
+        ("b.h", b""),
+    ]);
+    let source = Source::read(folder.path().join("k.cu")).unwrap();
+    assert_eq!(source.text, "// a\n#include \"a.h\"\nint x;\r\n");
+    let headers = ["a.h", "b.h"].map(|name| folder.path().join(name));
+    assert_eq!(source.included_files().unwrap(), headers);
+}
+
+#[test]
 fn other_encodings_are_named() {
     assert_fails(
         read(b"int x;\n// gr\xf6\xdfe\n"),

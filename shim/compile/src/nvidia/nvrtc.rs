@@ -8,7 +8,7 @@ use crate::{Compiled, Compiler, Error};
 use gpushim_bundle::{Source, Target};
 use gpushim_locate::{Found, Tool};
 use std::ffi::c_int;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// An NVRTC, and the headers of its own toolkit. It is loaded only when the cache has no answer.
 pub struct Nvrtc {
@@ -52,7 +52,7 @@ impl Nvrtc {
             .fold(key, |key, path| key.with_tool(path));
         compiler.store.get_or_compile(&key, source, || {
             let calls = self.load().map_err(Error::MissingTool)?;
-            let held = held_in_memory_if_marked(source);
+            let held = held_in_memory_if_odd(source);
             let source = held.as_ref().unwrap_or(source);
             match calls.run(self.job(source, target, relocatable)) {
                 Err(Error::Rejected { log, .. }) if !relocatable && wants_device_runtime(&log) => {
@@ -161,18 +161,17 @@ impl Calls {
     }
 }
 
-/// NVRTC trips over a byte order mark in a file that it reads, and headers in memory have none.
-fn held_in_memory_if_marked(source: &Source) -> Option<Source> {
-    let marked =
-        |path| std::fs::read_to_string(path).is_ok_and(|text| text.starts_with('\u{feff}'));
-    source
-        .included_files()
-        .ok()?
-        .into_iter()
-        .any(marked)
-        .then_some(())?;
-    let mut held = source.self_contained().ok()?;
-    held.name.clone_from(&source.name);
+/// NVRTC trips over a byte order mark or a lone CR in a file that it reads, and over a quote in a
+/// path that goes into line information. Headers in memory have none of these.
+fn held_in_memory_if_odd(source: &Source) -> Option<Source> {
+    let quoted = |path: &Path| source.line_info && path.to_string_lossy().contains('"');
+    let odd = |path: &PathBuf| {
+        quoted(path)
+            || std::fs::read_to_string(path).is_ok_and(|text| Source::from(&text).text != text)
+    };
+    let is_odd = quoted(source.name.as_ref()) || source.included_files().ok()?.iter().any(odd);
+    let mut held = is_odd.then(|| source.self_contained())?.ok()?;
+    held.name = source.name.replace('"', "'");
     Some(held)
 }
 

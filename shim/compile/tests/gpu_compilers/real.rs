@@ -114,6 +114,12 @@ fn check_options(compile: &Compile) {
     put(&folder.join("math.h"), "\u{feff}#define OWN_MATH 1\n");
     let fast = built(compile(&source.fast_math(true)));
     assert!(fast.image.code.len() < plain.image.code.len());
+    put(&folder.join("old.h"), "// CR alone\r#define OLD 1\r");
+    let old =
+        Source::from("// Here too\r#include \"old.h\"\r__global__ void k(int* x) { *x = OLD; }");
+    built(compile(&old.include_dir(&folder).kernel("k")));
+    let quoted = Source::new("a \"b\".cu", "__global__ void k(int* x) { *x = 1; }");
+    built(compile(&quoted.line_info(true)));
 
     // The working folder is no include folder.
     let stray = compile(&"#include \"src/prelude/device.h\"".into());
