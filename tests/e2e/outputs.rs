@@ -21,6 +21,21 @@ fn a_failure_leaves_every_file_as_it_was() {
             1,
             "outside a buffer",
         ),
+        (
+            launch("stray inout:x.npy i64:2"),
+            1,
+            "past the end of argument 1, an array of 2 f32",
+        ),
+        (
+            launch("stray inout:x.npy i64:-1"),
+            1,
+            "before the start of argument 1",
+        ),
+        (
+            launch("copy inout:x.npy out:y.npy:u8:7 i32:8"),
+            1,
+            "past the end of argument 2",
+        ),
         (launch("twice in:cut.npy out:x.npy:f32:2"), 1, "cut.npy"),
         (
             launch("twice inout:x.npy out:gone/y.npy:f32:2"),
@@ -36,6 +51,12 @@ fn a_failure_leaves_every_file_as_it_was() {
             launch("twice inout:x.npy out:./x.npy:f32:2"),
             2,
             "two arguments",
+        ),
+        (launch("twice in:x.npy out:new/:f32:2"), 1, "names no file"),
+        (
+            launch("twice in:x.npy out:x.npy/:f32:2"),
+            1,
+            "names no file",
         ),
         (launch("twice in:x.npy out:k.cu:f32:2"), 2, "kernel's file"),
         ("build bad.cu -o old.gpushim --target cpu".into(), 1, "oops"),

@@ -4,6 +4,7 @@ mod argument;
 mod choice;
 mod commands;
 mod element;
+mod fenced;
 mod npy;
 mod operands;
 mod os;

@@ -2,6 +2,7 @@
 
 use crate::argument::Argument;
 use crate::element::{Element, Family};
+use crate::fenced::Fenced;
 use crate::npy::{self, Array};
 use crate::output::{Draft, Output};
 use crate::terminal::{self, Usage};
@@ -23,7 +24,7 @@ pub struct OnDevice<'a> {
     stream: &'a Stream,
     operands: Vec<Operand>,
     /// One for each array, in order.
-    buffers: Vec<Buffer<u8>>,
+    buffers: Vec<Fenced>,
 }
 
 impl Operands {
@@ -113,15 +114,17 @@ impl Operands {
     }
 
     pub fn upload(mut self, stream: &Stream) -> Result<OnDevice<'_>> {
-        let buffers =
-            arrays(&mut self.0).map(|(array, _)| match &*std::mem::take(&mut array.bytes) {
-                [] => {
-                    stream.zeros(npy::byte_count(array.element, &array.shape).unwrap_or(usize::MAX))
-                }
-                bytes => stream.upload(bytes),
-            });
+        let buffers = arrays(&mut self.0).map(|(array, _)| {
+            let length = npy::byte_count(array.element, &array.shape).unwrap_or(usize::MAX);
+            let mut buffer = Fenced::new(stream, length)?;
+            match &*std::mem::take(&mut array.bytes) {
+                [] => stream.fill(buffer.inside_mut()?, 0),
+                bytes => stream.write(buffer.inside_mut()?, bytes),
+            }?;
+            Ok(buffer)
+        });
         let buffers = buffers
-            .collect::<Result<_, _>>()
+            .collect::<Result<_>>()
             .context("the arrays do not fit on the device")?;
         Ok(OnDevice {
             stream,
@@ -132,17 +135,38 @@ impl Operands {
 }
 
 impl OnDevice<'_> {
-    pub fn arguments(&mut self) -> Vec<gpushim::Argument<'_>> {
+    pub fn arguments(&mut self) -> gpushim::Result<Vec<gpushim::Argument<'_>>> {
         let mut buffers = self.buffers.iter_mut();
         let arguments = self.operands.iter().filter_map(|operand| match operand {
-            Operand::Scalar(_, bytes) => Some(gpushim::Argument::raw(bytes)),
-            Operand::Array(..) => buffers.next().map(gpushim::Argument::writes),
+            Operand::Scalar(_, bytes) => Some(Ok(gpushim::Argument::raw(bytes))),
+            Operand::Array(..) => Some(buffers.next()?.inside_mut().map(gpushim::Argument::writes)),
         });
         arguments.collect()
     }
 
+    /// Fails if the kernel wrote just outside an array.
+    pub fn check_bounds(&self) -> Result<()> {
+        let arrays = (1..)
+            .zip(&self.operands)
+            .filter_map(|(number, operand)| match operand {
+                Operand::Array(array, _) => Some((number, array)),
+                Operand::Scalar(..) => None,
+            });
+        for ((number, array), buffer) in arrays.zip(&self.buffers) {
+            if let Some(place) = buffer.breach(self.stream)? {
+                bail!(
+                    "the kernel wrote {place} of argument {number}, an array of {} {}; check its \
+                     length, the scalars, --grid and --block. No file was changed.",
+                    array.shape.iter().product::<usize>(),
+                    array.element
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Each array that has an output file, and its buffer.
-    fn results(&mut self) -> impl Iterator<Item = (&mut Array, &mut Buffer<u8>)> {
+    fn results(&mut self) -> impl Iterator<Item = (&mut Array, &mut Fenced)> {
         let all = arrays(&mut self.operands).zip(&mut self.buffers);
         all.filter_map(|((array, output), buffer)| output.map(|_| (array, buffer)))
     }
@@ -151,8 +175,8 @@ impl OnDevice<'_> {
     pub fn snapshot(&mut self) -> Result<Vec<Buffer<u8>>> {
         let stream = self.stream;
         let copies = self.results().map(|(_, buffer)| {
-            let mut copy = stream.alloc(buffer.len())?;
-            stream.copy(&mut copy, &*buffer)?;
+            let mut copy = stream.alloc(buffer.inside()?.len())?;
+            stream.copy(&mut copy, buffer.inside()?)?;
             Ok(copy)
         });
         copies.collect()
@@ -163,14 +187,14 @@ impl OnDevice<'_> {
         Ok(self
             .results()
             .zip(snapshot)
-            .try_for_each(|((_, buffer), copy)| stream.copy(buffer, copy))?)
+            .try_for_each(|((_, buffer), copy)| stream.copy(buffer.inside_mut()?, copy))?)
     }
 
     /// Keeps the results as they are now, for [`save`](Self::save).
     pub fn download(&mut self) -> Result<()> {
         let stream = self.stream;
         for (array, buffer) in self.results() {
-            array.bytes = stream.download(&*buffer)?;
+            array.bytes = stream.download(buffer.inside()?)?;
         }
         Ok(())
     }

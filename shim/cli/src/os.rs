@@ -49,7 +49,14 @@ pub fn blame_faults_on_the_kernel() {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = report as extern "C" fn(c_int) as usize;
         action.sa_flags = libc::SA_ONSTACK;
-        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+        // The C library aborts when it finds its heap overwritten.
+        for signal in [
+            libc::SIGSEGV,
+            libc::SIGBUS,
+            libc::SIGFPE,
+            libc::SIGILL,
+            libc::SIGABRT,
+        ] {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use std::fs::{File, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -42,6 +43,12 @@ impl Output {
                 }
                 Err(_) => {
                     ensure!(!path.is_symlink(), "it is a broken link");
+                    let last = path
+                        .as_os_str()
+                        .as_bytes()
+                        .rsplit(|&byte| byte == b'/')
+                        .next();
+                    ensure!(!matches!(last, Some(b"" | b".")), "it names no file");
                     let path = std::path::absolute(path)?;
                     let (folder, name) = path
                         .parent()

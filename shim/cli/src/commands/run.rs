@@ -100,11 +100,12 @@ impl Run {
             crate::os::blame_faults_on_the_kernel();
         }
 
-        let first = self.launch(&stream, &kernel, &operands.arguments())?;
+        let first = self.launch(&stream, &kernel, &operands.arguments()?)?;
+        operands.check_bounds()?;
         operands.download()?;
         let repeats = (0..self.repeat).map(|_| {
             operands.restore(&snapshot)?;
-            self.launch(&stream, &kernel, &operands.arguments())
+            self.launch(&stream, &kernel, &operands.arguments()?)
         });
         let times = repeats.collect::<Result<Vec<_>>>()?;
         operands.save()?;
