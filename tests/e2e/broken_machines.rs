@@ -1,6 +1,7 @@
 //! Half-installed drivers and toolkits, laid out in a folder.
 
 use crate::sandbox::{KERNELS, Outcome, PTX, Sandbox, assert_mentions};
+use gpushim_bundle::{Bundle, Image};
 use gpushim_fakes::{Action, Device, Fault, Setup};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -237,6 +238,48 @@ fn the_cpu_stands_in_for_a_gpu_that_has_no_compiler() {
     sandbox
         .gpushim("run k.cu greet --grid 1 --block 1 --device gpu i32:1")
         .fails(1, &["hiprtc"]);
+}
+
+#[test]
+fn the_cpu_stands_in_for_a_driver_that_is_too_old_for_a_bundle() {
+    let sandbox = Sandbox::with_compiler();
+    let _cuda = Setup::cuda()
+        .version(12, 0)
+        .install_in(sandbox.path("usr/lib"));
+    sandbox
+        .gpushim("build k.cu -o k.gpushim --target cpu")
+        .succeeds();
+    let file = sandbox.read("k.gpushim");
+    let mut bundle = Bundle::parse(&file).unwrap();
+    let ptx = PTX.replace("7.0", "8.8").into_bytes();
+    bundle
+        .images
+        .push(Image::new("compute_75".parse().unwrap(), ptx).unwrap());
+    sandbox.write("k.gpushim", bundle.to_bytes());
+
+    let line = "run k.gpushim add --grid 1 --block 1 f32:1 out:x.npy:f32:1";
+    assert_mentions(
+        sandbox.gpushim(line).succeeds().stderr,
+        &["not using cuda:0", "PTX 8.8"],
+    );
+    assert_eq!(sandbox.array::<f32>("x.npy"), [1.0]);
+    sandbox
+        .gpushim_with(line, ["--device=gpu"])
+        .fails(1, &["PTX 8.8", "12.0"]);
+}
+
+#[test]
+fn a_broken_driver_is_news_unless_every_device_is_hidden() {
+    for (visible, warned) in [("0", true), ("", false), ("-1", false)] {
+        let sandbox = Sandbox::with_compiler().with("CUDA_VISIBLE_DEVICES", visible);
+        let broken = Setup::cuda().fault(Fault::new("cuInit", Action::Crash));
+        let _cuda = broken.install_in(sandbox.path("usr/lib"));
+        assert_eq!(
+            add_one(&sandbox).stderr.contains("not using cuda"),
+            warned,
+            "{visible:?}"
+        );
+    }
 }
 
 #[test]

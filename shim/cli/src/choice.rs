@@ -19,12 +19,23 @@ pub fn vendor_of(backend: &str) -> Option<Vendor> {
 pub fn is_news(other: &PassedOver) -> bool {
     vendor_of(&other.name).is_none_or(|vendor| {
         let machine = Machine::current();
-        let on_purpose = [ObstacleKind::NoHardware, ObstacleKind::Hidden];
+        let on_purpose = |kind| match kind {
+            ObstacleKind::Hidden => hides_all(),
+            kind => kind == ObstacleKind::NoHardware,
+        };
         machine.drivers(vendor).next().is_some()
             && !machine
                 .obstacles(vendor, None)
                 .iter()
-                .any(|obstacle| on_purpose.contains(&obstacle.kind))
+                .any(|obstacle| on_purpose(obstacle.kind))
+    })
+}
+
+/// Whether a variable asks for no GPU at all. A batch system's `CUDA_VISIBLE_DEVICES=0` does not.
+fn hides_all() -> bool {
+    ["CUDA", "HIP", "ROCR"].iter().any(|prefix| {
+        std::env::var(format!("{prefix}_VISIBLE_DEVICES"))
+            .is_ok_and(|value| matches!(value.trim(), "" | "-1"))
     })
 }
 

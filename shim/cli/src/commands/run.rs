@@ -121,8 +121,16 @@ impl Run {
                 self.compile(source.kernel(self.kernel.trim()))?
             }
             Program::Source(source) => self.compile(source)?,
-            // SAFETY: the user asked to run this file.
-            Program::Bundle(bundle) => unsafe { self.choose(Some(&bundle))?.load_bundle(&bundle) }?,
+            Program::Bundle(bundle) => {
+                let device = self.choose(Some(&bundle))?;
+                // SAFETY: the user asked to run this file.
+                let load = |device: &Device| unsafe { device.load_bundle(&bundle) };
+                if bundle.source.is_none() && bundle.images_for(std::env::consts::ARCH).is_empty() {
+                    load(&device)?
+                } else {
+                    self.or_on_the_cpu(&device, load)?
+                }
+            }
             Program::Image(code, targets) => {
                 let images = targets
                     .into_iter()
@@ -148,14 +156,23 @@ impl Run {
     }
 
     fn compile(&self, source: Source) -> Result<Module> {
-        let device = self.choose(None)?;
-        let compile = |device: &Device| {
+        self.or_on_the_cpu(&self.choose(None)?, |device| {
             let _progress = terminal::progress(format!("compiling for {}", device.id()));
             device.compile(&source)
-        };
-        match compile(&device) {
+        })
+    }
+
+    /// If any device will do, the CPU stands in for a GPU that has no compiler which suits its chip
+    /// and driver, or whose driver is too old for the code.
+    fn or_on_the_cpu(
+        &self,
+        device: &Device,
+        load: impl Fn(&Device) -> gpushim::Result<Module>,
+    ) -> Result<Module> {
+        use ErrorKind::{IncompatibleImage, NotFound, Unsupported};
+        match load(device) {
             Err(error)
-                if error.kind() == ErrorKind::NotFound
+                if matches!(error.kind(), NotFound | Unsupported | IncompatibleImage)
                     && device.info().gpu
                     && self.device.is_auto() =>
             {
@@ -164,7 +181,7 @@ impl Run {
                     device.id(),
                     error.message().lines().next().unwrap_or_default()
                 ));
-                Ok(compile(&Device::cpu()?)?)
+                Ok(load(&Device::cpu()?)?)
             }
             outcome => Ok(outcome?),
         }
