@@ -48,7 +48,7 @@ const VARIANTS: [(Simd, &str); 2] = [(Simd::Avx2, "avx2"), (Simd::Avx512, "avx51
 
 /// Whether to try lanes.
 pub enum Choice {
-    Vector(Clang),
+    Vector(Box<Clang>),
     /// With the reason.
     Portable(String),
 }
@@ -83,7 +83,7 @@ impl Choice {
             };
         }
         match machine.find(Query::new(Tool::Clang).minimum(Version::new(&[OLDEST_CLANG]))) {
-            Ok(found) => Ok(Self::Vector(Clang { found, forced })),
+            Ok(found) => Ok(Self::Vector(Box::new(Clang { found, forced }))),
             Err(miss) if forced => {
                 Err(Error::MissingTool(format!("{SETTING} is `vector`: {miss}")))
             }
@@ -100,7 +100,8 @@ impl Choice {
     pub fn identify(&self, key: Key) -> Key {
         match self {
             Self::Portable(reason) => key.with(reason),
-            Self::Vector(Clang { found, forced }) => {
+            Self::Vector(clang) => {
+                let Clang { found, forced } = &**clang;
                 let version = found.version.as_ref().map(ToString::to_string);
                 key.with_tool(&found.path)
                     .with((version, forced, gpushim_vectorize::FINGERPRINT))

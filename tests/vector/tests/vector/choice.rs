@@ -72,10 +72,8 @@ fn a_kernel_that_does_not_suit_lanes_stays_portable_with_its_reason() -> Result<
         assert_portable(&built, kernel, cause);
     }
     // SAFETY: the kernel touches two words.
-    assert_eq!(
-        unsafe { built.agreed_output("lock", LAUNCH) }?[..2],
-        [0, 63 * 32]
-    );
+    let output = unsafe { built.agreed_output("lock", LAUNCH) }?;
+    assert_eq!(output[..2], [0, 63 * 32]);
     Ok(())
 }
 
@@ -155,9 +153,7 @@ fn a_broken_clang_leaves_a_working_image() -> Result<()> {
         "the vector compiler failed: error: out of order",
     );
     // SAFETY: each thread writes one word.
-    assert_eq!(
-        unsafe { built.agreed_output("plain", LAUNCH) }?[3],
-        Launch::input()[3].wrapping_add(5)
-    );
+    let output = unsafe { built.agreed_output("plain", LAUNCH) }?;
+    assert_eq!(output[3], Launch::input()[3].wrapping_add(5));
     Ok(())
 }
