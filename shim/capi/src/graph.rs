@@ -32,7 +32,10 @@ pub unsafe extern "C" fn gpushim_capture_end(
 ) -> gpushim_status {
     let end = || {
         let capture = match &get(stream)?.0 {
-            Queue::Capturing(capture) => capture.write().take(),
+            // That call may be this one's caller, so waiting for it could last for ever.
+            Queue::Capturing(capture) => (capture.try_write())
+                .ok_or_else(|| invalid("another call is still recording on the stream"))?
+                .take(),
             Queue::Running(_) => None,
         };
         let capture = capture.ok_or_else(|| invalid("the stream is not capturing"))?;

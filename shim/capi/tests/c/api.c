@@ -103,6 +103,10 @@ static void memory_and_events(void) {
   OK(gpushim_event_record(stream, &end));
   OK(gpushim_buffer_host(pinned, (void **)&host));
   assert(host[0] == 4 && host[1] == 2 && host[2] == 9 && host[3] == 4);
+  INVALID(gpushim_write(stream, pinned, 4, host, 8));
+  INVALID(gpushim_read(stream, host + 1, pinned, 0, 8));
+  OK(gpushim_write(stream, pinned, 8, host, 8));
+  assert(holds(pinned, 4, 2, 4, 2));
 
   double milliseconds = -1;
   bool reached = false, idle = false;
@@ -118,6 +122,12 @@ static void memory_and_events(void) {
   assert(seen == raw);
   void *handles[] = {buffer, pinned, start, end};
   for (int i = 0; i < 4; i++) OK(gpushim_release(handles[i]));
+}
+
+static void end_too_early(void *recording, void *raw) {
+  gpushim_graph *graph;
+  (void)raw;
+  INVALID(gpushim_capture_end(recording, &graph));
 }
 
 static void kernels_and_graphs(const char *bundle_path) {
@@ -148,6 +158,7 @@ static void kernels_and_graphs(const char *bundle_path) {
   OK(gpushim_capture_begin(device, &recording));
   OK(gpushim_launch(recording, add, FOUR, args, 3));
   FAILS(CAPTURE, gpushim_stream_synchronize(recording));
+  OK(gpushim_stream_with_raw(recording, NULL, 0, end_too_early, recording));
   OK(gpushim_capture_end(recording, &graph));
   INVALID(gpushim_capture_end(recording, &again));
   INVALID(gpushim_launch(recording, add, FOUR, args, 3));

@@ -33,6 +33,14 @@ impl Transfer {
             bytes,
         }
     }
+
+    /// Both sides must be in one address space.
+    fn check_apart(self) -> Result<()> {
+        if self.to.abs_diff(self.from) < self.bytes as u64 {
+            return Err(Error::invalid("the two sides of a copy overlap"));
+        }
+        Ok(())
+    }
 }
 
 fn place<T>(slice: Slice<'_, T>) -> (Space, u64) {
@@ -128,8 +136,8 @@ impl Stream {
         }
         let transfer = Transfer::new(place(to.0), place(from), from.len());
         // Two handles to one module variable, or to foreign memory, can overlap.
-        if local && transfer.to.abs_diff(transfer.from) < transfer.bytes as u64 {
-            return Err(Error::invalid("the two sides of a copy overlap"));
+        if local {
+            transfer.check_apart()?;
         }
         let Transfer {
             direction, bytes, ..
@@ -188,6 +196,10 @@ impl Stream {
         self.timeline
             .refuse_in_capture("copy to or from a plain slice; use pinned memory")?;
         self.check_own(used.resource)?;
+        // C can pass a buffer's own bytes as the host's side.
+        if used.resource.space != Space::DEVICE {
+            transfer.check_apart()?;
+        }
         let Transfer {
             direction,
             to,
