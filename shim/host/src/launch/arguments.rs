@@ -101,6 +101,9 @@ pub struct ByValue<T>(pub T);
 
 /// Names a buffer that the kernel reaches through a pointer in a struct or in memory, so that the
 /// launch is ordered with it. It is no parameter: `Indirect(&buffer)`, `Indirect(&mut buffer)`.
+///
+/// A typed kernel takes exactly its parameters, so launch one from
+/// [`Module::kernel`](crate::Module::kernel) instead.
 #[derive(Debug)]
 pub struct Indirect<B>(pub B);
 

@@ -218,7 +218,8 @@ impl Pool<'_> {
         });
     }
 
-    /// Gives all idle memory back to the driver, after waiting for work that still uses it.
+    /// Gives all idle memory back to the driver, after waiting for work that still uses it. While
+    /// a graph is being captured on the device, that is put off until the capture ends.
     pub fn trim(self) {
         self.0.update(|state| state.evict(0));
     }
