@@ -46,6 +46,8 @@ pub struct Session {
     pub lost_calls: AtomicU64,
     /// How many entry points could not be redirected.
     pub lost_entries: AtomicU64,
+    /// A bit for each fault whose turn has come in some process.
+    pub faults_reached: AtomicU64,
     /// How many launches were to be timed on the device.
     pub timed_launches: AtomicU64,
     /// The names that records refer to.

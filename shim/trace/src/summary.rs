@@ -313,15 +313,12 @@ impl Tally {
                 _ => "nothing was traced: a driver was loaded, but never called",
             }.into());
         }
-        for fault in &options.faults {
+        for (index, fault) in options.faults.iter().enumerate() {
             let count = calls
                 .iter()
                 .find(|row| row.name == fault.call)
                 .map_or(0, |row| row.count);
-            let is_it = |&(call, code, _, injected): &_| {
-                injected && code == fault.code && *reader.names.get(call) == fault.call
-            };
-            if count < fault.nth || !self.errors.keys().any(is_it) {
+            if session.faults_reached.load(Relaxed) >> index & 1 == 0 {
                 let (call, nth) = (&fault.call, fault.nth);
                 notes.push(format!("{call}:{nth} was not injected: no process made that many calls ({count} in all)"));
             }

@@ -34,6 +34,15 @@ fn each_process_counts_for_itself() {
 }
 
 #[test]
+fn a_fault_that_no_process_reached_is_named() {
+    let client = script(&*ODD_DRIVER, &["cuInit 0", "cuInit 0"]);
+    let options = ["--fail", "cuInit:1", "--fail", "cuInit:3"];
+    let traced = trace(&options, &shell_around("\"$@\"; \"$@\"", &client));
+    traced.assert_says("cuInit:3 was not injected");
+    assert_eq!(traced.summary["notes"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn hip_remembers_an_injected_error() {
     let fake = Setup::hip(7).install();
     let steps = [

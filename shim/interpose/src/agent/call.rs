@@ -218,12 +218,14 @@ unsafe fn prepare(call: &Call, frame: &Frame) {
 
 /// Counts the call, and gives the code of the fault whose turn it is.
 fn fault(call: &Call) -> Option<i32> {
-    let faults = call.agent.session().settings.faults.iter();
+    let session = call.agent.session();
+    let faults = session.settings.faults.iter();
     let mut code = None;
     for (index, (fault, calls)) in faults.zip(&call.agent.process.calls).enumerate() {
         if call.entry.faults >> index & 1 == 1
             && calls.fetch_add(1, Relaxed) + 1 == fault.nth.load(Relaxed)
         {
+            session.faults_reached.fetch_or(1 << index, Relaxed);
             code = Some(fault.code.load(Relaxed));
         }
     }

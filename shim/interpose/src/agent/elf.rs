@@ -124,12 +124,8 @@ impl<'a> Object<'a> {
         let table = self.address(DT_SYMTAB).zip(self.symbol_count());
         let (symbols, count) = table.unwrap_or_default();
         // SAFETY: the index is within the symbol table.
-        let read = move |index| {
-            (index, unsafe {
-                (symbols as *const Symbol).add(index).read()
-            })
-        };
-        ((0..count).map(read))
+        let read = move |index| unsafe { (symbols as *const Symbol).add(index).read() };
+        ((0..count).map(read).enumerate())
             .filter(move |(_, symbol)| symbol.info & 0xf == kind && symbol.section != 0)
     }
 
