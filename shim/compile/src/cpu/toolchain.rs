@@ -3,9 +3,17 @@
 use super::processor::Processor;
 use crate::Error;
 use crate::cache::Key;
-use gpushim_locate::{Found, Machine, Search, Tool, run_within};
+use gpushim_locate::{Found, Machine, Search, Tool, Version, run_within};
 use std::process::Command;
 use std::time::Duration;
+
+/// Lets a thread pass on a value that it never set, as in `if (leader) x = ...; __shfl_sync(m, x,
+/// leader)`, or return none. clang would otherwise conclude that every thread is the leader.
+pub const ALLOW_UNSET_VALUES: [&str; 3] = [
+    "-Xclang",
+    "-no-enable-noundef-analysis",
+    "-fno-strict-return",
+];
 
 /// A C++ compiler that makes code for one processor.
 #[derive(Debug)]
@@ -102,6 +110,9 @@ impl Toolchain {
     pub fn command(&self) -> Command {
         let mut command = self.found.command();
         command.args(self.processor.flags(self.is_clang));
+        if self.is_clang && self.found.version >= Some(Version::new(&[15])) {
+            command.args(ALLOW_UNSET_VALUES);
+        }
         command
     }
 }

@@ -8,6 +8,7 @@ use super::link::{self, Code, Parts};
 use super::portable;
 use super::processor::Processor;
 use super::survey::Survey;
+use super::toolchain::ALLOW_UNSET_VALUES;
 use super::unit::{Unit, quoted};
 use crate::Error;
 use crate::cache::Key;
@@ -153,7 +154,7 @@ impl Clang {
         unit.write_source(".gpushim/lanes.cpp", &portable::ending(survey))?;
         let mut command = self.command(TO_IR);
         command.args(UNWANTED.iter().flat_map(|&option| ["-mllvm", option]));
-        command.args(unit.flags()?);
+        command.args(ALLOW_UNSET_VALUES).args(unit.flags()?);
         // The vectoriser drops the flags of `fast`, but keeps the intrinsic of `on`.
         command.args(unit.source.fast_math.then_some("-ffp-contract=on"));
         Ok(unit.run(command.args([".gpushim/lanes.cpp", "-o", "-"]))?.0)
