@@ -47,3 +47,9 @@ __global__ void waits_for_the_host(volatile unsigned* flag, unsigned* out) {
   while (*flag == 0) {}
   *out = *flag;
 }
+
+__global__ void negates_the_least(int* out) { *out = (INT_MIN + out[1]) / (out[2] - 1); }
+
+__device__ int set(unsigned* out) { *out = 1; }
+
+__global__ void forgets_to_return(unsigned* out) { set(out); }

@@ -2,9 +2,11 @@
 //!
 //! Each function and variable has a section of its own there, and relocations tie them together.
 
+use super::lockstep;
 use super::processor::Processor;
 use object::{
     File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex, SectionKind,
+    SymbolKind,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -21,6 +23,10 @@ pub struct Graph {
     pub kernels: HashSet<SectionIndex>,
     /// Functions that call one of the layer's waiting primitives.
     waiting: HashSet<SectionIndex>,
+    /// Functions that make a `volatile` access.
+    volatile: HashSet<SectionIndex>,
+    /// Functions that name a `__shared__` variable, `extern` ones included.
+    sharing: HashSet<SectionIndex>,
     /// Functions that any kernel might call through a pointer.
     pub address_taken: HashSet<SectionIndex>,
     /// The size of each `__shared__` variable.
@@ -55,15 +61,13 @@ impl Graph {
                 let Ok(target) = file.symbol_by_index(target) else {
                     continue;
                 };
-                (graph.waiting).extend(
-                    target
-                        .name()
-                        .is_ok_and(|name| name.starts_with(WAITS))
-                        .then_some(index),
-                );
+                let name = target.name().unwrap_or_default();
+                (graph.waiting).extend(name.starts_with(WAITS).then_some(index));
+                (graph.volatile).extend(name.starts_with(lockstep::HOOK).then_some(index));
+                (graph.sharing).extend((target.kind() == SymbolKind::Tls).then_some(index));
                 edges.extend(target.section_index());
                 let is_call = is_function && processor.is_call(code, offset as usize, &relocation);
-                if !is_call && ![".eh_frame", ".init_array"].contains(&title) {
+                if !is_call && title != ".eh_frame" && !title.starts_with(".init_array") {
                     graph.address_taken.extend(target.section_index());
                 }
             }
@@ -90,6 +94,11 @@ impl Graph {
 
     pub fn waits(&self, sections: &HashSet<SectionIndex>) -> bool {
         !self.waiting.is_disjoint(sections)
+    }
+
+    /// Whether threads may talk through `volatile` shared memory, and so count on running in step.
+    pub fn needs_lockstep(&self, sections: &HashSet<SectionIndex>) -> bool {
+        !self.volatile.is_disjoint(sections) && !self.sharing.is_disjoint(sections)
     }
 
     /// Takes away functions that nothing calls, for as long as there are any. A cycle remains.

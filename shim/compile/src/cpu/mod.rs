@@ -9,6 +9,7 @@ mod declarations;
 mod glibc;
 mod graph;
 mod link;
+mod lockstep;
 mod portable;
 mod processor;
 mod survey;

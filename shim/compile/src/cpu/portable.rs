@@ -3,7 +3,7 @@
 use super::link::{Code, Parameter, Parts};
 use super::survey::Survey;
 use super::unit::{Unit, quoted};
-use super::unreadable;
+use super::{lockstep, unreadable};
 use crate::Error;
 use object::{File, Object, ObjectSection, ObjectSymbol};
 use std::fmt::Write;
@@ -53,13 +53,26 @@ pub fn compile(unit: &Unit, survey: &Survey, version_pins: &[String]) -> Result<
             "-fno-ipa-reference",
             "-fno-extern-tls-init",
         ]);
+        // Since integers wrap, this checks only for `INT_MIN / -1`, which would end the process.
+        command.arg("-fsanitize=signed-integer-overflow");
+        // GCC takes it that no function ends without its `return`, and drops the code that would.
+        command.arg("-fsanitize=return");
+    }
+    if survey.needs_lockstep {
+        command.args(lockstep::flags(unit.toolchain));
+        command.arg("-DGPUSHIM_LOCKSTEP");
     }
     // With this every function calls `mcount`, where the runtime checks the stack.
     command.args(survey.may_recurse.then_some("-pg"));
     command.args(unit.source.line_info.then_some("-g1"));
     unit.run(command.args([".gpushim/portable.cpp", "-o", ".gpushim/portable.o"]))?;
 
-    let bytes = std::fs::read(unit.path(".gpushim/portable.o"))?;
+    let object = unit.path(".gpushim/portable.o");
+    let mut bytes = std::fs::read(&object)?;
+    if survey.needs_lockstep {
+        lockstep::drop_initialiser(&mut bytes).map_err(unreadable)?;
+        std::fs::write(&object, &bytes)?;
+    }
     let file = File::parse(&*bytes).map_err(unreadable)?;
     let signatures: std::collections::HashMap<_, _> = (file.symbols())
         .filter_map(|symbol| {
@@ -78,16 +91,24 @@ pub fn compile(unit: &Unit, survey: &Survey, version_pins: &[String]) -> Result<
             avx512: None,
             is_raced: false,
             compiler: "portable",
-            reason: match kernel.waits {
-                true => "fibers, because its threads wait for each other".into(),
-                false => "a plain loop, because its threads never wait for each other".into(),
-            },
+            reason: reason(kernel.waits, survey.needs_lockstep),
         });
     Ok(Parts {
         objects: vec![".gpushim/portable.o".into()],
         kernels: kernels.collect(),
         stack_bytes: stack_bytes(unit, survey)?,
     })
+}
+
+fn reason(waits: bool, needs_lockstep: bool) -> String {
+    let style = match waits {
+        true => "fibers, because its threads wait for each other",
+        false => "a plain loop, because its threads never wait for each other",
+    };
+    match needs_lockstep {
+        true => format!("{style}; slower, because the source has volatile shared memory"),
+        false => style.into(),
+    }
 }
 
 fn parameters(signature: &[u8]) -> Vec<Parameter> {

@@ -2,12 +2,13 @@
 
 use super::graph::{Graph, KERNEL_ALIGNMENT};
 use super::unit::Unit;
-use super::{declarations, unreadable};
+use super::{declarations, lockstep, unreadable};
 use crate::Error;
 use object::{
     File, Object, ObjectSection, ObjectSymbol, SectionIndex, SectionKind, Symbol, SymbolKind,
 };
 use std::collections::HashMap;
+use std::process::Command;
 
 /// CUDA's limit on `__shared__` variables of fixed size.
 const MAX_STATIC_SHARED: u64 = 48 << 10;
@@ -20,7 +21,7 @@ pub struct Kernel {
     /// The names in [`Source::kernels`](gpushim_bundle::Source::kernels) that instantiated it.
     pub names: Vec<String>,
     pub static_shared: u64,
-    /// Whether it can reach a barrier or a warp function.
+    /// Whether it can reach a barrier or a warp function, or needs lockstep.
     pub waits: bool,
 }
 
@@ -40,6 +41,8 @@ pub struct Survey {
     pub dynamic_shared: Vec<String>,
     /// Whether there is recursion or a function pointer, so that no stack size is surely enough.
     pub may_recurse: bool,
+    /// Whether some kernel needs its lanes to take turns at `volatile` accesses.
+    pub needs_lockstep: bool,
     /// The compiler's warnings.
     pub log: String,
 }
@@ -59,18 +62,15 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
         command.arg(".gpushim/survey.cpp");
         Ok::<_, Error>(command)
     };
-    // A stack's size must be known, and a table of jumps would look like function pointers.
-    let (_, log) = unit.run(
-        (command()?.args([
-            "-c",
-            "-O0",
-            "-Werror=vla",
-            "-Werror=alloca",
-            "-fno-jump-tables",
-        ]))
-        .args(["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"])
-        .args(["-o", ".gpushim/survey.o"]),
-    )?;
+    let compile = |command: &mut Command| {
+        // A stack's size must be known, and a table of jumps would look like function pointers.
+        command.args(["-Werror=vla", "-Werror=alloca", "-fno-jump-tables"]);
+        command.args(["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]);
+        unit.run(command.args(["-c", "-O0", "-o", ".gpushim/survey.o"]))
+    };
+    // An older compiler refuses the flags.
+    let (_, log) = compile(command()?.args(lockstep::flags(unit.toolchain)))
+        .or_else(|_| compile(&mut command()?))?;
     let bytes = std::fs::read(unit.path(".gpushim/survey.o"))?;
     let file = File::parse(&*bytes).map_err(unreadable)?;
     let graph = Graph::new(unit.toolchain.processor, &file);
@@ -106,7 +106,8 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
         *overloads.entry(&function.name).or_default() += 1;
     }
 
-    let pointers_wait = graph.waits(&graph.reach(graph.address_taken.iter().copied()));
+    let through_pointers = graph.reach(graph.address_taken.iter().copied());
+    let mut needs_lockstep = false;
     let mut kernels = Vec::new();
     for (function, section) in functions.iter().filter(|(_, section)| is_kernel(section)) {
         let names = names.remove(section).unwrap_or_default();
@@ -128,12 +129,15 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
                 function.name
             )));
         }
+        let may_reach = &reached | &through_pointers;
+        let in_step = graph.needs_lockstep(&may_reach);
+        needs_lockstep |= in_step;
         kernels.push(Kernel {
             symbol: function.symbol.clone(),
             address: address_of(&spelling),
             names,
             static_shared,
-            waits: pointers_wait || graph.waits(&reached),
+            waits: in_step || graph.waits(&may_reach),
         });
     }
     let dynamic_shared =
@@ -143,6 +147,7 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
         globals: file.symbols().filter_map(|s| global(&file, &s)).collect(),
         dynamic_shared: dynamic_shared.map(|symbol| name(&symbol).into()).collect(),
         may_recurse: !graph.address_taken.is_empty() || graph.has_recursion(),
+        needs_lockstep,
         log,
     })
 }

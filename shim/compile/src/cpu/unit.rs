@@ -28,6 +28,7 @@ pub const HEADERS: &[(&str, &str)] = headers![
     "gpushim/lanes.h",
     "gpushim/lanes_math.h",
     "gpushim/layer.h",
+    "gpushim/lockstep.h",
     "gpushim/math.h",
     "gpushim/portable.h",
     "gpushim/processor.h",
@@ -42,7 +43,8 @@ pub const HEADERS: &[(&str, &str)] = headers![
 ];
 
 /// Headers for what only a GPU has.
-const GPU_ONLY: [&str; 4] = [
+const GPU_ONLY: [&str; 5] = [
+    "cooperative_groups.h",
     "mma.h",
     "texture_types.h",
     "texture_fetch_functions.h",

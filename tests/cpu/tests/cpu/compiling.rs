@@ -27,13 +27,15 @@ fn what_only_a_gpu_runs_is_an_error_that_says_so() {
     let source =
         "__global__ void k(int* x) {\n asm volatile(\"mov.u32 %0, %%laneid;\" : \"=r\"(*x));\n}
         __global__ void t(cudaTextureObject_t t, float* x) { *x = tex2D<float>(t, 0, 0); }
-        #include <mma.h>";
+        #include <mma.h>
+        #include <cooperative_groups.h>";
     let words = [
         "kernel.cu:2:",
         "cannot run inline PTX",
         "kernel.cu:4:",
         "cannot run textures",
         "cannot run mma.h",
+        "cannot run cooperative_groups.h",
     ];
     refused(source, &words);
 }

@@ -2,6 +2,7 @@
 
 mod compiling;
 mod dialect;
+mod habits;
 mod images;
 mod running;
 

@@ -51,6 +51,8 @@ fn a_fault_is_an_error_that_names_its_place_and_the_next_opening_is_clean() {
         ),
         ("traps", &["running.cu:14: the kernel trapped"]),
         ("divides", &["running.cu:16: integer division by zero"]),
+        ("negates_the_least", &["the least value by -1"]),
+        ("forgets_to_return", &["ended without returning"]),
         ("overflows", &["stack overflow"]),
     ] {
         let device = Device::cpu().unwrap();

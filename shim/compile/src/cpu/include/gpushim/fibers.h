@@ -177,6 +177,7 @@ inline void run_block(Warp* warps, Thread* threads, unsigned count) {
 // Every fiber starts in `fiber`, and serves one thread of each of the call's blocks.
 inline __attribute__((noinline)) void run_blocks(const gpushim_cpu_call* call, void (*fiber)()) {
   begin(call);
+  on_fibers = true;
   const unsigned count = blockDim.x * blockDim.y * blockDim.z;
   Thread* threads = (Thread*)gpushim_cpu_scratch(count * sizeof(Thread));
   uint3 index = {0, 0, 0};

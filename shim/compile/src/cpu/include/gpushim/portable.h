@@ -26,6 +26,11 @@ __forceinline__ unsigned lane() {
   gpushim_cpu_fail(code, text, file, line, block, thread);
 }
 
+// Where in the source one of the compiler's checks failed.
+struct Position { const char* file; int line; };
+
+static __thread bool on_fibers;
+
 // Sets the index variables for the call's first block.
 __forceinline__ void begin(const gpushim_cpu_call* call) {
   gridDim = dim3(call->grid[0], call->grid[1], call->grid[2]);
@@ -44,6 +49,7 @@ template <auto kernel>
 __forceinline__ void gpushim_loop(const gpushim_cpu_call* call) {
   Bound<kernel> thread(call->arguments);
   begin(call);
+  on_fibers = false;
   const unsigned width = blockDim.x, height = blockDim.y, depth = blockDim.z;
   // Knowing this, the compiler need not allow for threadIdx.x wrapping around.
   if (width == 0 || width > GPUSHIM_CPU_MAX_THREADS) __builtin_unreachable();
@@ -59,13 +65,21 @@ __forceinline__ void gpushim_loop(const gpushim_cpu_call* call) {
 }  // namespace gpushim_layer
 
 #include "gpushim/fibers.h"
+#ifdef GPUSHIM_LOCKSTEP
+#include "gpushim/lockstep.h"
+#endif
 
 // A GPU goes on after a division by zero, where this processor would end the process. The compiler
 // calls this in its place, with the division's position. The index variables may be out of date.
-extern "C" __attribute__((__cold__)) void __ubsan_handle_divrem_overflow_abort(void* division, void*, void*) {
-  struct Position { const char* file; int line; };
-  auto [file, line] = *(const Position*)division;
-  gpushim_cpu_fail(GPUSHIM_CPU_TRAP, "integer division by zero", file, line, nullptr, nullptr);
+extern "C" __attribute__((__cold__)) void __ubsan_handle_divrem_overflow_abort(void* division, void*, void* divisor) {
+  auto [file, line] = *(const gpushim_layer::Position*)division;
+  const char* text = (int)(long)divisor == -1 ? "integer division of the least value by -1" : "integer division by zero";
+  gpushim_cpu_fail(GPUSHIM_CPU_TRAP, text, file, line, nullptr, nullptr);
+}
+
+extern "C" __attribute__((__cold__)) void __ubsan_handle_missing_return(void* function) {
+  auto [file, line] = *(const gpushim_layer::Position*)function;
+  gpushim_cpu_fail(GPUSHIM_CPU_TRAP, "this function ended without returning a value", file, line, nullptr, nullptr);
 }
 
 #define GPUSHIM_KERNEL(number, style, ...)                                                            \
