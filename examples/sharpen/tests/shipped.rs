@@ -208,6 +208,18 @@ fn built_for_every_target_it_launches_on_each_vendor() {
         assert_eq!(code, Some(0), "{said}");
         assert_eq!(driver.exit_report().count(launch), 1, "{arch}: {said}");
     }
+
+    let too_old = Setup::cuda()
+        .version(11, 8)
+        .devices([Device::new("GPU", "sm_86", 16)])
+        .install();
+    let mut command = with_no_driver(program());
+    command.env(too_old.variable(), too_old.library());
+    let said = assert_sharpens(&mut command, RGBA, "cpu:0");
+    assert!(
+        said.contains("not using cuda:0") && said.contains("11.8"),
+        "{said}"
+    );
 }
 
 #[test]
