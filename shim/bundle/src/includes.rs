@@ -11,7 +11,7 @@ impl Source {
     /// The same source with every header that it includes from disk held in memory, and no path
     /// of this machine. Headers that are not in its folders are left to the compiler.
     ///
-    /// It fails on `#include MACRO`, which only a compiler can follow.
+    /// It fails on `#include MACRO` and `#include_next`, which only a compiler can follow.
     pub fn self_contained(&self) -> Result<Source, Error> {
         Ok(self.gather()?.0)
     }
@@ -69,8 +69,8 @@ impl Gatherer<'_> {
     fn rewrite(&mut self, name: &str, text: &str, folder: Option<&Path>) -> Result<String, Error> {
         let operands = operands(text).map_err(|offset| {
             Error::InvalidSource(format!(
-                "{name}:{}: an #include that a macro computes cannot be carried in a bundle; \
-                 name the file, or leave the source out of the bundle",
+                "{name}:{}: #include_next, or an #include that a macro computes, cannot be carried \
+                 in a bundle; name the file, or leave the source out of the bundle",
                 line_at(text.as_bytes(), offset)
             ))
         })?;
@@ -141,7 +141,6 @@ fn operands(text: &str) -> Result<Vec<Range<usize>>, usize> {
             continue;
         };
         match directive.trim_start().strip_prefix("include") {
-            Some(rest) if rest.starts_with("_next") => {}
             Some(rest) => found.push(operand(rest).ok_or(offset_of(line))?),
             None => found.extend(directive.split("__has_include").skip(1).filter_map(operand)),
         }

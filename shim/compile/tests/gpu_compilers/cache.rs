@@ -101,12 +101,14 @@ fn whatever_changes_the_output_changes_the_key() {
 }
 
 #[test]
-fn a_source_with_a_computed_include_is_compiled_each_time() {
-    let (mock, toolkit) = with_nvrtc();
-    let source = Source::from("#include CHOSEN").include_dir(mock.root());
-    assert_eq!(compile(mock.machine(), &source).included, [mock.root()]);
-    compile(mock.machine(), &source);
-    assert_eq!(toolkit.runs(), 2);
+fn a_source_with_an_include_that_cannot_be_followed_is_compiled_each_time() {
+    for text in ["#include CHOSEN", "#include_next <later.h>"] {
+        let (mock, toolkit) = with_nvrtc();
+        let source = Source::from(text).include_dir(mock.root());
+        assert_eq!(compile(mock.machine(), &source).included, [mock.root()]);
+        compile(mock.machine(), &source);
+        assert_eq!(toolkit.runs(), 2, "{text}");
+    }
 }
 
 #[test]
