@@ -54,20 +54,21 @@ extern \"C\"
 const GpushimPlugin *gpushim_plugin(void);";
 
 fn config(guard: &str, preface: &str, ending: &str) -> Config {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Type;
-    config.documentation_style = DocumentationStyle::C99;
-    config.cpp_compat = true;
-    config.usize_is_size_t = true;
-    config.no_includes = true;
-    config.sys_includes = ["stdbool.h", "stddef.h", "stdint.h"]
-        .map(String::from)
-        .into();
-    config.include_guard = Some(guard.into());
-    config.header = Some(preface.into());
-    config.trailer = Some(ending.into());
-    config
+    Config {
+        language: Language::C,
+        style: Style::Type,
+        documentation_style: DocumentationStyle::C99,
+        cpp_compat: true,
+        usize_is_size_t: true,
+        no_includes: true,
+        sys_includes: ["stdbool.h", "stddef.h", "stdint.h"]
+            .map(String::from)
+            .into(),
+        include_guard: Some(guard.into()),
+        header: Some(preface.into()),
+        trailer: Some(ending.into()),
+        ..Config::default()
+    }
 }
 
 fn generate(config: Config, source: &str) -> String {
