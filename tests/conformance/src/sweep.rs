@@ -3,6 +3,7 @@
 use crate::worker::Station;
 use crate::{Case, Outcome, Stop, skip};
 use gpushim_fakes::Fault;
+use std::time::{Duration, Instant};
 
 /// Runs `case` once for each of up to `uses` uses of each driver call, which fails with `code`.
 ///
@@ -15,6 +16,8 @@ pub fn run(station: &Station, case: &Case, uses: u64, code: i32) -> Outcome {
     let before = fake.report();
     station.run(case, true)?;
     let after = fake.report();
+    std::thread::sleep(Duration::from_millis(20));
+    let mut idle = threads();
     for (call, count) in after.counts_since(&before) {
         let steps = count.min(uses);
         for nth in (0..steps).map(|step| 1 + step * (count - 1) / (steps - 1).max(1)) {
@@ -22,6 +25,8 @@ pub fn run(station: &Station, case: &Case, uses: u64, code: i32) -> Outcome {
             fake.script([Fault::fail(call, code).nth(nth)]);
             let outcome = station.run(case, true);
             fake.script([]);
+            idle = wait_for_threads(idle);
+            fake.report().assert_clean();
             fake.reset();
             match outcome {
                 Err(Stop::Error(error)) if error.native_code() == Some(code) => {}
@@ -30,4 +35,24 @@ pub fn run(station: &Station, case: &Case, uses: u64, code: i32) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn threads() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let count = status
+        .lines()
+        .find_map(|line| line.strip_prefix("Threads:"));
+    count
+        .and_then(|count| count.trim().parse().ok())
+        .unwrap_or(0)
+}
+
+/// Waits for callbacks, and for the threads that release what they dropped. A ruined context shows
+/// nothing as alive, so the fake cannot tell when they have finished. Gives the threads left.
+fn wait_for_threads(idle: usize) -> usize {
+    let deadline = Instant::now() + Duration::from_secs(5);
+    while threads() > idle && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    threads()
 }

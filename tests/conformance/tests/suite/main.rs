@@ -162,8 +162,13 @@ impl Plan {
             "--errors-for-leak-kinds=definite",
         ]);
         let (name, mut cases) = (format!("valgrind::{name}"), cases.to_vec());
-        // Valgrind cannot follow the fibers that a barrier needs, and a forked child leaks on purpose.
-        let unfit = ["launches::dynamic_shared_memory", "process::a_forked_child"];
+        // Valgrind cannot follow the fibers that a barrier needs, and drops leak on purpose in a
+        // forked child and after the driver has shut down.
+        let unfit = [
+            "launches::dynamic_shared_memory",
+            "process::a_forked_child",
+            "process::drops_after_the_driver",
+        ];
         cases.retain(|case| !unfit.iter().any(|name| case.name().starts_with(name)));
         let trial = Trial::test(&name, move || runner.run_to_exit(&cases));
         self.on_request(name, "needs valgrind", vec![trial]);
