@@ -69,8 +69,8 @@ impl Gatherer<'_> {
     fn rewrite(&mut self, name: &str, text: &str, folder: Option<&Path>) -> Result<String, Error> {
         let operands = operands(text).map_err(|offset| {
             Error::InvalidSource(format!(
-                "{name}:{}: #include_next, or an #include that a macro computes, cannot be carried \
-                 in a bundle; name the file, or leave the source out of the bundle",
+                "{name}:{}: an #include that a macro computes cannot be carried in a bundle, nor \
+                 can #include_next; name the file, or leave the source out of the bundle",
                 line_at(text.as_bytes(), offset)
             ))
         })?;
