@@ -7,7 +7,7 @@ use crate::record::Header;
 use crate::session::{RING_WORDS, Session, Slot};
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicU64, compiler_fence};
+use core::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 
 /// A thread looks how full its ring is only once in this many words.
 const STRIDE: u32 = RING_WORDS as u32 / 8;
@@ -70,7 +70,9 @@ impl Thread {
                 session.slots.iter().position(take).or_else(|| {
                     // The launcher frees the slots of threads that have ended.
                     session.slots_wanted.store(true, Relaxed);
-                    linux::wait(&session.bell, ring_bell(session));
+                    ring_bell(session);
+                    // Not on the bell: others that wait would ring it, and use up our patience.
+                    linux::wait(&AtomicU32::new(0), 0);
                     None
                 })
             });
@@ -190,8 +192,7 @@ impl Drop for Record<'_> {
 }
 
 #[cold]
-fn ring_bell(session: &Session) -> u32 {
-    let rung = session.bell.fetch_add(1, Release).wrapping_add(1);
+fn ring_bell(session: &Session) {
+    session.bell.fetch_add(1, Release);
     linux::wake(&session.bell);
-    rung
 }
