@@ -126,7 +126,7 @@ fn fatbins_give_their_parts() {
 }
 
 #[test]
-#[ignore = "needs clang-19 and lld-19"]
+#[ignore = "needs clang-19, clang-tools-19 and lld-19"]
 fn amd_code_objects_and_offload_bundles() {
     let shop = Workshop::new();
     let compile = |flags| {
