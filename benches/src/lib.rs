@@ -22,6 +22,8 @@ pub trait Contender: Sized + Send + 'static {
 
     /// Opens the first NVIDIA GPU.
     fn new() -> Result<Self>;
+    /// Another stream, with the same loaded kernel.
+    fn sibling(&self) -> Result<Self>;
     /// Keeps the device current on this thread while the result lives.
     fn guard(&self) -> Result<impl Sized + use<Self>>;
     /// Allocates `len` elements, in stream order.

@@ -9,6 +9,8 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 const PTX: &str = concat!(include_str!("../../kernels/add.ptx"), "\0");
+const EMPTY_PTX: &str = ".version 7.0\n.target sm_75\n.address_size 64\n\
+    .visible .entry add(.param .u64 a, .param .u64 b, .param .u64 sum, .param .u32 n) { ret; }\0";
 
 /// Makes a driver call, and returns its error.
 macro_rules! driver {
@@ -46,6 +48,34 @@ impl Drop for Memory {
 }
 
 impl Bare {
+    /// With a kernel that takes the same arguments, and returns at once.
+    pub fn with_empty_kernel() -> Result<Self> {
+        Self::load(EMPTY_PTX)
+    }
+
+    fn load(ptx: &str) -> Result<Self> {
+        let (mut device, mut context, mut module) = (0, null_mut(), null_mut());
+        let mut kernel = null_mut();
+        driver!(cuInit(0));
+        driver!(cuDeviceGet(&mut device, 0));
+        driver!(cuDevicePrimaryCtxRetain(&mut context, device));
+        driver!(cuCtxSetCurrent(context));
+        driver!(cuModuleLoadData(&mut module, ptx.as_ptr().cast()));
+        driver!(cuModuleGetFunction(&mut kernel, module, c"add".as_ptr()));
+        Self::with_stream(context, kernel)
+    }
+
+    fn with_stream(context: CUcontext, kernel: CUfunction) -> Result<Self> {
+        let mut stream = null_mut();
+        let non_blocking = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        driver!(cuStreamCreate(&mut stream, non_blocking));
+        Ok(Self {
+            context,
+            stream,
+            kernel,
+        })
+    }
+
     /// Leaves this thread with no current context.
     pub fn leave_context() -> Result<()> {
         driver!(cuCtxSetCurrent(null_mut()));
@@ -58,21 +88,12 @@ impl Contender for Bare {
     type Graph = CUgraphExec;
 
     fn new() -> Result<Self> {
-        let (mut device, mut context, mut module) = (0, null_mut(), null_mut());
-        let (mut stream, mut kernel) = (null_mut(), null_mut());
-        let non_blocking = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        driver!(cuInit(0));
-        driver!(cuDeviceGet(&mut device, 0));
-        driver!(cuDevicePrimaryCtxRetain(&mut context, device));
-        driver!(cuCtxSetCurrent(context));
-        driver!(cuStreamCreate(&mut stream, non_blocking));
-        driver!(cuModuleLoadData(&mut module, PTX.as_ptr().cast()));
-        driver!(cuModuleGetFunction(&mut kernel, module, c"add".as_ptr()));
-        Ok(Self {
-            context,
-            stream,
-            kernel,
-        })
+        Self::load(PTX)
+    }
+
+    fn sibling(&self) -> Result<Self> {
+        let _guard = self.guard()?;
+        Self::with_stream(self.context, self.kernel)
     }
 
     fn guard(&self) -> Result<impl Sized + use<>> {

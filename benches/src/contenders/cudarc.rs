@@ -27,6 +27,13 @@ impl Contender for Cudarc {
         })
     }
 
+    fn sibling(&self) -> Result<Self> {
+        Ok(Self {
+            stream: self.stream.context().new_stream()?,
+            kernel: self.kernel.clone(),
+        })
+    }
+
     fn guard(&self) -> Result<impl Sized + use<>> {
         Ok(self.stream.context().bind_to_thread()?)
     }

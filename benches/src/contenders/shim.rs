@@ -43,6 +43,13 @@ impl Contender for Shim {
         Self::on("cuda:0")
     }
 
+    fn sibling(&self) -> Result<Self> {
+        Ok(Self {
+            stream: self.stream.device().stream()?,
+            kernel: self.kernel.clone(),
+        })
+    }
+
     fn guard(&self) -> Result<impl Sized + use<>> {
         Ok(self.stream.device().activate()?)
     }

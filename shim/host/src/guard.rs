@@ -147,6 +147,7 @@ fn switch(context: &Context, wanted: Handle) -> Result<Handle> {
     Ok(Handle::new(found))
 }
 
+#[inline]
 fn set(context: &Context, wanted: Handle) -> Result<()> {
     // SAFETY: the handle came from `device_open` or `context_current`.
     unsafe { call!(context, context_set(wanted.raw())) }

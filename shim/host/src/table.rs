@@ -10,15 +10,20 @@ use std::mem::offset_of;
 macro_rules! call {
     ($callee:expr, $entry:ident($($argument:expr),* $(,)?)) => {{
         let callee = &$callee;
-        let _span = tracing::level_enabled!(tracing::Level::TRACE)
+        let span = tracing::level_enabled!(tracing::Level::TRACE)
             .then(|| tracing::trace_span!(stringify!($entry), backend = callee.name()).entered());
-        match callee.entries().$entry {
+        let outcome = match callee.entries().$entry {
             Some(entry) => match entry($($argument),*) {
                 status if status.is_null() => Ok(()),
                 status => Err(callee.failure(status)),
             },
             None => Err($crate::table::unsupported(callee.name(), stringify!($entry))),
+        };
+        // Dropping the `Option` would be a call, even with no span in it.
+        if let Some(span) = span {
+            drop(span);
         }
+        outcome
     }};
 }
 pub(crate) use call;

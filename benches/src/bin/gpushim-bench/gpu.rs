@@ -1,19 +1,15 @@
 //! The comparisons on an NVIDIA GPU. Each kind of work is written once, for all three contenders.
 
+use crate::launches::{self, guarded, hundred, on_threads};
 use crate::report::{Peer, Report};
 use crate::timing::{Sampler, start_up, time};
 use anyhow::{Result, ensure};
 use gpushim::Device;
-use gpushim_bench::{Bare, Contender, Cudarc, Operands, Shim};
+use gpushim_bench::{Bare, Contender, Cudarc, Shim};
 use std::cell::RefCell;
 use std::hint::black_box;
 use std::rc::Rc;
-use std::sync::Barrier;
 
-/// Few enough that the driver's queue never fills, so that the time is the caller's own.
-const LAUNCHES: u32 = 200;
-const THREADS: usize = 8;
-const GRAPH_KERNELS: u32 = 100;
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
@@ -32,33 +28,31 @@ pub fn measure(report: &mut Report, device: &Device) {
     report.gpu = Some(device.info().name.clone());
 
     let peers = [("bare driver", Some(1.03)), ("cudarc", Some(0.75))];
-    report.compare("launch, guard held", 1.0, &peers, each!(launch()));
+    report.compare("launch, guard held", 2.0, &peers, each!(guarded()));
     let peers = [
         ("bare driver", Some(1.05)),
         ("bare, switching", None),
         ("cudarc", None),
     ];
-    report.compare("launch, no guard", 1.0, &peers, || {
+    report.compare("launch, no guard", 3.0, &peers, || {
         Ok(vec![
-            launch_unguarded()?,
-            launch::<Bare>()?,
-            launch_switching()?,
-            launch::<Cudarc>()?,
+            launches::unguarded()?,
+            guarded::<Bare>()?,
+            launches::switching()?,
+            guarded::<Cudarc>()?,
         ])
     });
-    // Threads contend for the driver's lock. The bare driver runs twice, to show that noise.
     let peers = [
         ("bare driver", Some(1.05)),
-        ("bare, again", None),
+        ("bare, a copy each", None),
         ("cudarc", None),
     ];
     report.compare("launch from 8 threads", 3.0, &peers, || {
-        let bare = launch_on_threads::<Bare>;
         Ok(vec![
-            launch_on_threads::<Shim>()?,
-            bare()?,
-            bare()?,
-            launch_on_threads::<Cudarc>()?,
+            on_threads::<Shim>()?,
+            on_threads::<Bare>()?,
+            launches::on_threads_unshared()?,
+            on_threads::<Cudarc>()?,
         ])
     });
 
@@ -89,15 +83,17 @@ pub fn measure(report: &mut Report, device: &Device) {
     let peers = [
         ("one by one", Some(0.25)),
         ("bare driver", None),
+        ("bare, empty kernels", None),
         ("cudarc", None),
     ];
     report.compare("graph of 100 small kernels", 0.5, &peers, || {
-        let ours = kernels::<Shim>;
+        let ours = hundred::<Shim>;
         Ok(vec![
             ours(true)?,
             ours(false)?,
-            kernels::<Bare>(true)?,
-            kernels::<Cudarc>(true)?,
+            hundred::<Bare>(true)?,
+            launches::hundred_idle()?,
+            hundred::<Cudarc>(true)?,
         ])
     });
 
@@ -108,96 +104,6 @@ pub fn measure(report: &mut Report, device: &Device) {
             start_up("first-result-bare", &[])?,
         ])
     });
-}
-
-/// A contender that launches, and the count that its sums must show.
-struct Launcher<C: Contender> {
-    operands: Operands<C>,
-    contender: C,
-    launched: u32,
-}
-
-impl<C: Contender> Launcher<C> {
-    fn new() -> Result<Self> {
-        let contender = C::new()?;
-        let operands = Operands::new(&contender)?;
-        Ok(Self {
-            operands,
-            contender,
-            launched: 0,
-        })
-    }
-
-    fn sample(&mut self, check: bool) -> Result<f64> {
-        self.sample_with(check, (LAUNCHES, 1), C::launch)
-    }
-
-    /// Times `steps` calls of `step`, each of which runs the kernel that many `times`.
-    fn sample_with(
-        &mut self,
-        check: bool,
-        (steps, times): (u32, u32),
-        step: impl Fn(&C, &mut Operands<C>) -> Result<()>,
-    ) -> Result<f64> {
-        let each = time(steps, || step(&self.contender, &mut self.operands))?;
-        self.launched += steps * times;
-        let _guard = self.contender.guard()?;
-        self.contender.synchronize()?;
-        if check {
-            self.operands.check(&self.contender, self.launched)?;
-        }
-        Ok(each)
-    }
-}
-
-fn launch<C: Contender>() -> Result<Sampler> {
-    let mut launcher = Launcher::<C>::new()?;
-    Ok(Box::new(move |check| {
-        let _guard = launcher.contender.guard()?;
-        launcher.sample(check)
-    }))
-}
-
-/// The worst case: with nothing current, each launch switches the context there and back.
-fn launch_unguarded() -> Result<Sampler> {
-    let mut launcher = Launcher::<Shim>::new()?;
-    Ok(Box::new(move |check| {
-        Bare::leave_context()?;
-        launcher.sample(check)
-    }))
-}
-
-/// The bare driver making the same switches, which tells their cost from gpushim's.
-fn launch_switching() -> Result<Sampler> {
-    let mut launcher = Launcher::<Bare>::new()?;
-    Ok(Box::new(move |check| {
-        launcher.sample_with(check, (LAUNCHES, 1), |bare, operands| {
-            let _guard = bare.guard()?;
-            bare.launch(operands)?;
-            Bare::leave_context()
-        })
-    }))
-}
-
-fn launch_on_threads<C: Contender>() -> Result<Sampler> {
-    let mut launchers = Result::<Vec<_>>::from_iter((0..THREADS).map(|_| Launcher::<C>::new()))?;
-    Ok(Box::new(move |check| {
-        let ready = Barrier::new(THREADS);
-        let run = |launcher: &mut Launcher<C>| {
-            let guard = launcher.contender.guard();
-            ready.wait();
-            let _guard = guard?;
-            launcher.sample(check)
-        };
-        let total: Result<f64> = std::thread::scope(|scope| {
-            let threads = Vec::from_iter(launchers.iter_mut().map(|l| scope.spawn(|| run(l))));
-            threads
-                .into_iter()
-                .map(|thread| thread.join().expect("no panic"))
-                .sum()
-        });
-        Ok(total? / THREADS as f64)
-    }))
 }
 
 fn allocate<C: Contender>(synchronize: bool) -> Result<Sampler> {
@@ -281,21 +187,5 @@ fn copy<C: Contender>(way: Way, host: Rc<RefCell<Vec<u32>>>) -> Result<Sampler> 
             ensure!(right, "{} copied wrongly", std::any::type_name::<C>());
         }
         Ok(each)
-    }))
-}
-
-/// A hundred kernels, until they have finished.
-fn kernels<C: Contender>(as_graph: bool) -> Result<Sampler> {
-    let mut launcher = Launcher::<C>::new()?;
-    let graph = (launcher.contender).capture(&mut launcher.operands, GRAPH_KERNELS)?;
-    Ok(Box::new(move |check| {
-        let _guard = launcher.contender.guard()?;
-        launcher.sample_with(check, (4, GRAPH_KERNELS), |contender, operands| {
-            match as_graph {
-                true => contender.replay(&graph)?,
-                false => (0..GRAPH_KERNELS).try_for_each(|_| contender.launch(operands))?,
-            }
-            contender.synchronize()
-        })
     }))
 }

@@ -2,6 +2,7 @@
 
 mod gpu;
 mod host;
+mod launches;
 mod report;
 mod timing;
 

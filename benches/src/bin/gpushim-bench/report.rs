@@ -111,7 +111,7 @@ impl fmt::Display for Report {
         let gpu = self.gpu.as_deref().unwrap_or("none");
         writeln!(f, "CPU: {}\nGPU: {gpu}\n", self.cpu)?;
         let mut line = |[work, ours, peer, theirs, ratio, target]: [&str; 6]| {
-            let line = format!("{work:<44}{ours:>14}  {peer:<16}{theirs:>10}{ratio:>7}  {target}");
+            let line = format!("{work:<44}{ours:>14}  {peer:<20}{theirs:>10}{ratio:>7}  {target}");
             writeln!(f, "{}", line.trim_end())
         };
         line(["work", "gpushim", "peer", "its time", "ratio", "at most"])?;
