@@ -57,9 +57,8 @@ impl Stream {
     ) -> Result<R> {
         let _active = self.device.activate()?;
         buffers.with(|arguments| {
+            self.check_all_reachable(arguments)?;
             let uses = arguments.iter().filter_map(|argument| argument.used);
-            uses.clone()
-                .try_for_each(|used| self.check_reachable(used.resource))?;
             // `queue` runs unlocked, since it may call back. Another thread may end the epoch
             // meanwhile, so the uses are recorded on both sides of it.
             self.timeline.submit(uses.clone(), |_| Ok(()))?;

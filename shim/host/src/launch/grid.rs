@@ -94,44 +94,52 @@ impl Grid {
         let within = |sizes: &[u64; 3], limits: &[u32; 3]| {
             (0..3).all(|axis| sizes[axis].wrapping_sub(1) < limits[axis].into())
         };
-        let most = function.info.max_threads_per_block;
+        // The product can wrap only if a size is out of bounds anyway.
+        let [x, y, z] = self.threads;
+        let threads = u128::from(x.wrapping_mul(y)) * u128::from(z);
         if !within(&self.threads, &device.max_block)
-            || self
-                .threads
-                .iter()
-                .fold(1, |all: u64, &n| all.saturating_mul(n))
-                > most.into()
+            || threads > function.info.max_threads_per_block.into()
         {
-            let (threads, limits) = (self.threads, device.max_block);
-            return Err(refuse(
-                function,
-                format!("a block of {threads:?} threads; it takes 1 to {most}, within {limits:?}"),
-            ));
+            return Err(self.wrong_block(function));
         }
         if self.covers_nothing {
             return Ok(None);
         }
         if !within(&self.blocks, &device.max_grid) {
-            let (blocks, limits) = (self.blocks, device.max_grid);
-            return Err(refuse(
-                function,
-                format!("a grid of {blocks:?} blocks; it takes [1, 1, 1] to {limits:?}"),
-            ));
+            return Err(self.wrong_grid(function));
         }
         if self.shared_memory > 0 {
-            let (bytes, most) = (self.shared_memory, function.max_dynamic_shared());
-            if bytes > most {
-                return Err(refuse(
-                    function,
-                    format!("{bytes} bytes of dynamic shared memory; it takes up to {most}"),
-                ));
-            }
-            function.allow_shared(bytes)?;
+            self.check_shared_memory(function)?;
         }
         Ok(Some((
             self.blocks.map(|n| n as u32),
             self.threads.map(|n| n as u32),
         )))
+    }
+
+    fn check_shared_memory(&self, function: &Function) -> Result<()> {
+        let (bytes, most) = (self.shared_memory, function.max_dynamic_shared());
+        if bytes > most {
+            let what = format!("{bytes} bytes of dynamic shared memory; it takes up to {most}");
+            return Err(refuse(function, what));
+        }
+        function.allow_shared(bytes)
+    }
+
+    #[cold]
+    fn wrong_block(&self, function: &Function) -> Error {
+        let (threads, limits) = (self.threads, function.module.device.info().max_block);
+        let most = function.info.max_threads_per_block;
+        let what =
+            format!("a block of {threads:?} threads; it takes 1 to {most}, within {limits:?}");
+        refuse(function, what)
+    }
+
+    #[cold]
+    fn wrong_grid(&self, function: &Function) -> Error {
+        let (blocks, limits) = (self.blocks, function.module.device.info().max_grid);
+        let what = format!("a grid of {blocks:?} blocks; it takes [1, 1, 1] to {limits:?}");
+        refuse(function, what)
     }
 }
 

@@ -13,7 +13,6 @@ use crate::order::{Access, Resource};
 use crate::table::call;
 use crate::{Error, Kernel, Result, Stream};
 use gpushim_abi as abi;
-use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 /// Launches with no more arguments than this do not touch the heap.
@@ -64,25 +63,26 @@ impl Stream {
             }
         };
         let (values, sizes) = room.split_at_mut(arguments.len());
-        let expected = function.info.parameter_sizes.as_deref();
-        let (mut count, mut matches, mut local) = (0, true, true);
+        let (mut count, mut local) = (0, true);
         for argument in arguments {
             if let Some(used) = argument.used {
                 local &= used.resource.device == self.device;
             }
             if let Some(bytes) = argument.bytes() {
-                matches &= expected.is_none_or(|sizes| sizes.get(count) == Some(&bytes.len()));
-                values[count].write(bytes.as_ptr().cast::<c_void>());
-                sizes[count].write(std::ptr::without_provenance(bytes.len()));
+                values[count].write(bytes.as_ptr().expose_provenance());
+                sizes[count].write(bytes.len());
                 count += 1;
             }
         }
-        let uses = arguments.iter().filter_map(|argument| argument.used);
+        // SAFETY: that many are written.
+        let sizes = unsafe { sizes[..count].assume_init_ref() };
         if !local {
-            (uses.clone()).try_for_each(|used| self.check_reachable(used.resource))?;
+            self.check_all_reachable(arguments)?;
         }
-        if let Some(expected) = expected.filter(|sizes| !matches || sizes.len() != count) {
-            return Err(wrong_arguments(function, expected, arguments));
+        if let Some(expected) = &function.info.parameter_sizes
+            && !sizes.iter().eq(expected)
+        {
+            return Err(wrong_arguments(function, expected, sizes));
         }
         if function.module.device != self.device {
             return Err(self.wrong_device(function));
@@ -96,17 +96,29 @@ impl Stream {
             shared_memory: grid.shared_memory,
             argument_count: count as u32,
             arguments: values.as_ptr().cast(),
-            argument_sizes: sizes.as_ptr().cast(),
+            argument_sizes: sizes.as_ptr(),
         };
-        let uses = uses.chain(Some(function.module.used(Access::Read)));
-        // SAFETY: the context is current, the first `count` values and sizes are written, and the
-        // caller vouches for the kernel.
-        self.timeline.submit(uses, |stream| unsafe {
-            call!(
-                self.timeline.context,
-                launch(stream.raw(), function.handle.raw(), &launch)
-            )
-        })
+        let (timeline, module) = (&self.timeline, function.module.used(Access::Read));
+        let mut turn = timeline.take_turn()?;
+        // Unlike a chain of iterators, a plain loop is unrolled.
+        let mut recorded = turn.has_recorded(module);
+        for argument in arguments {
+            recorded &= argument.used.is_none_or(|used| turn.has_recorded(used));
+        }
+        if !recorded {
+            let uses = arguments.iter().filter_map(|argument| argument.used);
+            turn.order(uses.chain([module]))?;
+        }
+        let (stream, function) = (timeline.handle.raw(), function.handle.raw());
+        // SAFETY: the context is current, the first `count` values are written, and the caller
+        // vouches for the kernel.
+        unsafe { call!(timeline.context, launch(stream, function, &launch)) }
+    }
+
+    #[cold]
+    pub(crate) fn check_all_reachable(&self, arguments: &[Argument<'_>]) -> Result<()> {
+        let mut uses = arguments.iter().filter_map(|argument| argument.used);
+        uses.try_for_each(|used| self.check_reachable(used.resource))
     }
 
     #[inline]
@@ -128,13 +140,9 @@ impl Stream {
 }
 
 #[cold]
-fn wrong_arguments(function: &Function, expected: &[usize], arguments: &[Argument<'_>]) -> Error {
+fn wrong_arguments(function: &Function, expected: &[usize], given: &[usize]) -> Error {
     let name = &function.info.name;
-    let given: Vec<_> = arguments
-        .iter()
-        .filter_map(|a| Some(a.bytes()?.len()))
-        .collect();
-    let differing = std::iter::zip(expected, &given).position(|(want, got)| want != got);
+    let differing = std::iter::zip(expected, given).position(|(want, got)| want != got);
     Error::invalid(match differing.filter(|_| expected.len() == given.len()) {
         Some(at) => format!(
             "argument {} of `{name}` has {} bytes, and the kernel takes {}",

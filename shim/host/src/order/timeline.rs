@@ -3,6 +3,7 @@
 use super::history::Mark;
 use super::{Access, Retained, Use};
 use crate::context::Context;
+use crate::guard::Entered;
 use crate::table::{Handle, call};
 use crate::{Error, ErrorKind, Result};
 use parking_lot::{Mutex, MutexGuard, RwLock};
@@ -42,17 +43,23 @@ struct State {
     marked: u64,
     /// The epochs of other streams that this one already waits for.
     awaited: Vec<Mark>,
-    /// By tracker id: that id, the epoch of its use, and the access.
-    recent: [(u64, u64, Access); RECENT],
+    /// By tracker id: that id, and the stamp of its use.
+    recent: [(u64, u64); RECENT],
     captured: Vec<Retained>,
 }
 
 impl State {
+    /// Grows with the epoch, and within one from reading to writing.
+    #[inline]
+    fn stamp(&self, access: Access) -> u64 {
+        2 * self.epoch + access as u64
+    }
+
     #[inline]
     fn has_recorded(&self, used: Use<'_>) -> bool {
         let id = used.resource.tracker.id;
-        let (known, epoch, access) = self.recent[id as usize % RECENT];
-        known == id && epoch == self.epoch && access >= used.access
+        let (known, stamp) = self.recent[id as usize % RECENT];
+        (known == id) & (stamp >= self.stamp(used.access))
     }
 
     fn end_epoch(&mut self) -> u64 {
@@ -101,7 +108,7 @@ impl Timeline {
                 marker: None,
                 marked: 0,
                 awaited: Vec::new(),
-                recent: [(0, 0, Access::Read); RECENT],
+                recent: [(0, 0); RECENT],
                 captured: Vec::new(),
             }),
         })
@@ -131,16 +138,21 @@ impl Timeline {
         uses: impl Iterator<Item = Use<'a>> + Clone,
         enqueue: impl FnOnce(Handle) -> Result<R>,
     ) -> Result<R> {
-        let _entered = self.context.enter()?;
-        let mut state = self.state.lock();
-        // Unlike `Iterator::all`, a plain loop is inlined and unrolled.
-        for used in uses.clone() {
-            if !state.has_recorded(used) {
-                self.order(&mut state, uses)?;
-                break;
-            }
+        let mut turn = self.take_turn()?;
+        if !uses.clone().all(|used| turn.has_recorded(used)) {
+            turn.order(uses)?;
         }
         enqueue(self.handle)
+    }
+
+    /// The steps of [`Timeline::submit`], for a caller that can check its uses more quickly.
+    #[inline(always)]
+    pub fn take_turn<'a>(self: &'a Arc<Self>) -> Result<Turn<'a>> {
+        Ok(Turn {
+            _entered: self.context.enter()?,
+            state: self.state.lock(),
+            timeline: self,
+        })
     }
 
     #[inline(never)]
@@ -190,7 +202,7 @@ impl Timeline {
             history.record(self, state.epoch, access);
         }
         let id = resource.tracker.id;
-        state.recent[id as usize % RECENT] = (id, state.epoch, access);
+        state.recent[id as usize % RECENT] = (id, state.stamp(access));
         Ok(None)
     }
 
@@ -296,6 +308,27 @@ impl Timeline {
             timeline: Arc::downgrade(self),
             epoch: state.map_or(0, |mut state| state.end_epoch()),
         })
+    }
+}
+
+/// The right to queue work on a stream, with its context current.
+pub(crate) struct Turn<'a> {
+    timeline: &'a Arc<Timeline>,
+    state: MutexGuard<'a, State>,
+    _entered: Entered<'a>,
+}
+
+impl Turn<'_> {
+    /// Whether the stream has had this use in its open epoch, so that it needs no ordering.
+    #[inline]
+    pub fn has_recorded(&self, used: Use<'_>) -> bool {
+        self.state.has_recorded(used)
+    }
+
+    /// Makes the next work wait for everything that conflicts with its `uses`.
+    #[inline]
+    pub fn order<'a>(&mut self, uses: impl Iterator<Item = Use<'a>> + Clone) -> Result<()> {
+        self.timeline.order(&mut self.state, uses)
     }
 }
 
