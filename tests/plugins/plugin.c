@@ -51,11 +51,15 @@ static GpushimStatus start(GpushimDriverInfo *info) {
 }
 
 static GpushimStatus device_info(uint32_t ordinal, GpushimDeviceInfo *info) {
-  *info = (GpushimDeviceInfo){
-      .size = info->size, .name = "A device in C", .total_memory = MEMORY, .isa = GPUSHIM_ISA_CPU,
-      .multiprocessors = 1, .warp_size = 32, .max_threads_per_block = GPUSHIM_CPU_MAX_THREADS,
-      .max_block = {1024, 1024, 64}, .max_grid = {INT32_MAX, 65535, 65535},
-      .default_shared_memory = GPUSHIM_CPU_MAX_SHARED, .max_shared_memory = GPUSHIM_CPU_MAX_SHARED};
+  snprintf(info->name, sizeof info->name, "A device in C");
+  info->total_memory = MEMORY;
+  info->isa = GPUSHIM_ISA_CPU;
+  info->multiprocessors = 1;
+  info->warp_size = 32;
+  info->max_threads_per_block = GPUSHIM_CPU_MAX_THREADS;
+  memcpy(info->max_block, (uint32_t[]){1024, 1024, 64}, sizeof info->max_block);
+  memcpy(info->max_grid, (uint32_t[]){INT32_MAX, 65535, 65535}, sizeof info->max_grid);
+  info->default_shared_memory = info->max_shared_memory = GPUSHIM_CPU_MAX_SHARED;
   struct utsname system;
   uname(&system);
   snprintf(info->arch, sizeof info->arch, "%.63s", system.machine);

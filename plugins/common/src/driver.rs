@@ -121,7 +121,7 @@ impl<V: Vendor> Driver<V> {
         Ok(value as u32)
     }
 
-    pub(crate) fn device_info(&self, device: Device) -> Result<DeviceInfo> {
+    pub(crate) fn describe_device(&self, device: Device, info: &mut DeviceInfo) -> Result {
         let (calls, ids) = (&self.calls, &self.constants);
         let number = |attribute| self.attribute(device, attribute);
         let triple = |[x, y, z]: [u32; 3]| Ok::<_, Error>([number(x)?, number(y)?, number(z)?]);
@@ -145,26 +145,24 @@ impl<V: Vendor> Driver<V> {
         let pci_address = text(&calls.device_pci_address).unwrap_or_default();
         let shared_memory = number(ids.shared_memory)?;
         let opt_in = V::opt_in_shared_memory(self, device).unwrap_or(0);
-        Ok(DeviceInfo {
-            size: size_of::<DeviceInfo>(),
-            name: fixed_text(&text(&calls.device_name)?),
-            arch: fixed_text(&V::architecture(self, device)?),
-            pci_address: fixed_text(&pci_address.to_ascii_lowercase()),
-            uuid: uuid.unwrap_or_default(),
-            total_memory: memory as u64,
-            isa: V::ISA,
-            multiprocessors: number(ids.multiprocessors)?,
-            warp_size: number(ids.warp_size)?,
-            max_threads_per_block: number(ids.max_threads_per_block)?,
-            max_block: triple(ids.max_block)?,
-            max_grid: triple(ids.max_grid)?,
-            default_shared_memory: shared_memory,
-            max_shared_memory: shared_memory.max(opt_in),
-            gpu: true,
-            integrated: flag(ids.integrated),
-            managed_memory: flag(ids.managed_memory) && calls.allocate_managed.is_present(),
-            concurrent_managed_access: flag(ids.concurrent_managed_access),
-        })
+        info.name = fixed_text(&text(&calls.device_name)?);
+        info.arch = fixed_text(&V::architecture(self, device)?);
+        info.pci_address = fixed_text(&pci_address.to_ascii_lowercase());
+        info.uuid = uuid.unwrap_or_default();
+        info.total_memory = memory as u64;
+        info.isa = V::ISA;
+        info.multiprocessors = number(ids.multiprocessors)?;
+        info.warp_size = number(ids.warp_size)?;
+        info.max_threads_per_block = number(ids.max_threads_per_block)?;
+        info.max_block = triple(ids.max_block)?;
+        info.max_grid = triple(ids.max_grid)?;
+        info.default_shared_memory = shared_memory;
+        info.max_shared_memory = shared_memory.max(opt_in);
+        info.gpu = true;
+        info.integrated = flag(ids.integrated);
+        info.managed_memory = flag(ids.managed_memory) && calls.allocate_managed.is_present();
+        info.concurrent_managed_access = flag(ids.concurrent_managed_access);
+        Ok(())
     }
 
     pub(crate) fn stream_create(&self, priority: i32) -> Result<Stream> {
@@ -214,19 +212,21 @@ impl<V: Vendor> Driver<V> {
 
     /// # Safety
     /// The function is alive.
-    pub(crate) unsafe fn function_info(&self, function: Function) -> Result<FunctionInfo> {
+    pub(crate) unsafe fn describe_function(
+        &self,
+        function: Function,
+        info: &mut FunctionInfo,
+    ) -> Result {
         let attribute = |attribute| {
             let call = &self.calls.function_attribute;
             // SAFETY: the function is alive, and it writes one integer.
             let value = unsafe { self.fetch(call, |value| (value, attribute, function)) };
             value.map(|value: i32| value as u32)
         };
-        Ok(FunctionInfo {
-            size: size_of::<FunctionInfo>(),
-            max_threads_per_block: attribute(self.constants.kernel_max_threads)?,
-            static_shared_memory: attribute(self.constants.kernel_shared_memory)?,
-            registers: attribute(self.constants.kernel_registers)?,
-        })
+        info.max_threads_per_block = attribute(self.constants.kernel_max_threads)?;
+        info.static_shared_memory = attribute(self.constants.kernel_shared_memory)?;
+        info.registers = attribute(self.constants.kernel_registers)?;
+        Ok(())
     }
 
     /// # Safety

@@ -61,7 +61,7 @@ pub const fn table<V: Vendor>() -> Plugin {
 
 const fn devices<V: Vendor>(table: &mut Plugin) {
     table.device_info = shared!(|driver, ordinal: u32, info: *mut DeviceInfo| {
-        *info = driver.device_info(driver.device(ordinal)?)?;
+        driver.describe_device(driver.device(ordinal)?, &mut *info)?;
     });
     table.device_open = shared!(|driver, ordinal: u32, context: *mut Context| {
         *context = V::to_host(V::open(driver, driver.device(ordinal)?)?);
@@ -191,7 +191,7 @@ const fn kernels<V: Vendor>(table: &mut Plugin) {
         *to = V::function_from_host(driver, address)?;
     });
     table.function_info = shared!(|driver, function: Function, info: *mut FunctionInfo| {
-        *info = driver.function_info(function)?;
+        driver.describe_function(function, &mut *info)?;
     });
     table.function_occupancy = shared!(|driver,
                                         function: Function,

@@ -10,28 +10,23 @@ const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const DEFAULT_SHARED: u32 = 48 * 1024;
 
-/// The device's attributes.
-pub fn info() -> Result<DeviceInfo, Error> {
-    Ok(DeviceInfo {
-        size: size_of::<DeviceInfo>(),
-        name: fixed_text(&processor::name()),
-        arch: fixed_text(processor::ARCH),
-        pci_address: fixed_text(""),
-        uuid: [0; 16],
-        total_memory: os::total_memory(),
-        isa: Isa::CPU,
-        multiprocessors: Settings::get()?.threads as u32,
-        warp_size: 32,
-        max_threads_per_block: MAX_THREADS,
-        max_block: MAX_BLOCK,
-        max_grid: MAX_GRID,
-        default_shared_memory: DEFAULT_SHARED,
-        max_shared_memory: MAX_SHARED,
-        gpu: false,
-        integrated: true,
-        managed_memory: true,
-        concurrent_managed_access: true,
-    })
+/// Fills in the device's attributes.
+pub fn describe(info: &mut DeviceInfo) -> Result<(), Error> {
+    info.name = fixed_text(&processor::name());
+    info.arch = fixed_text(processor::ARCH);
+    info.total_memory = os::total_memory();
+    info.isa = Isa::CPU;
+    info.multiprocessors = Settings::get()?.threads as u32;
+    info.warp_size = 32;
+    info.max_threads_per_block = MAX_THREADS;
+    info.max_block = MAX_BLOCK;
+    info.max_grid = MAX_GRID;
+    info.default_shared_memory = DEFAULT_SHARED;
+    info.max_shared_memory = MAX_SHARED;
+    info.integrated = true;
+    info.managed_memory = true;
+    info.concurrent_managed_access = true;
+    Ok(())
 }
 
 /// Whether a block of `kernel` can have this much dynamic shared memory.

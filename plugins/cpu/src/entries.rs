@@ -74,7 +74,7 @@ pub static TABLE: Plugin = table! {
         (*info).runtime_version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
     }
     fn device_info(_ordinal: u32, info: *mut abi::DeviceInfo) {
-        *info = abi::DeviceInfo { size: (*info).size, ..device::info()? };
+        device::describe(&mut *info)?;
     }
     fn device_open(_ordinal: u32, context: *mut Handle) {
         *context = into_handle(Arc::<Context>::default());

@@ -18,7 +18,7 @@ pub const SURVIVES_FORK: u32 = 1;
 /// A plugin's entries.
 ///
 /// One that is null, or lies past `size`, answers `UNSUPPORTED`. Any thread may call any entry at
-/// any time, with handles that are alive. Results are written only on success. In Rust, fill the
+/// any time, with handles that are alive. Results count only on success. In Rust, fill the
 /// table with `..Plugin::new(name)`, so that it still compiles when entries are added.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

@@ -72,6 +72,7 @@ impl Direction {
 /// it knows, also when the start fails. Strings are UTF-8 and live as long as the process.
 #[repr(C)]
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct DriverInfo {
     /// The size of this struct, as the host knows it.
     pub size: usize,
@@ -102,6 +103,7 @@ pub struct Rejected {
 /// A device's fixed attributes. The host zeroes it and sets `size`. Strings end in a zero byte.
 #[repr(C)]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct DeviceInfo {
     /// The size of this struct, as the host knows it.
     pub size: usize,
@@ -144,6 +146,7 @@ pub struct DeviceInfo {
 /// A kernel's fixed attributes. The host zeroes it and sets `size`.
 #[repr(C)]
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FunctionInfo {
     /// The size of this struct, as the host knows it.
     pub size: usize,
@@ -154,6 +157,25 @@ pub struct FunctionInfo {
     /// Registers a thread; 0 if unknown.
     pub registers: u32,
 }
+
+/// Makes the empty structs that a host hands to a plugin.
+///
+/// A plugin sets their fields one by one, since an older host's struct may be shorter than its own.
+/// A new field must start past the old size: older plugins may leave anything in the padding.
+macro_rules! blank {
+    ($($info:ty),*) => {$(
+        impl Default for $info {
+            fn default() -> Self {
+                Self {
+                    size: size_of::<Self>(),
+                    // SAFETY: the fields are numbers, flags and raw pointers.
+                    ..unsafe { std::mem::zeroed() }
+                }
+            }
+        }
+    )*};
+}
+blank!(DriverInfo, DeviceInfo, FunctionInfo);
 
 /// One launch. It and all that it points to are valid only during the call.
 #[repr(C)]

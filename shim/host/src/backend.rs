@@ -134,11 +134,10 @@ impl Backend {
     }
 
     fn survey(self, info: &mut BackendInfo) -> Result<()> {
-        // SAFETY: zero is valid for every field. `start` runs once and first, and leaves null or
-        // lasting strings, and `rejected_count` entries.
+        // SAFETY: `start` runs once and first, and leaves null or lasting strings, and
+        // `rejected_count` entries.
         let (outcome, device_count) = unsafe {
-            let mut driver: abi::DriverInfo = std::mem::zeroed();
-            driver.size = size_of_val(&driver);
+            let mut driver = abi::DriverInfo::default();
             let outcome = call!(self.table(), start(&mut driver));
             info.library = abi::text(driver.library).map(Into::into);
             info.driver_version = abi::text(driver.driver_version);
@@ -170,13 +169,10 @@ impl Backend {
     }
 
     fn describe(self, ordinal: u32) -> Result<DeviceInfo> {
-        // SAFETY: zero is valid for every field, and the driver has started.
-        unsafe {
-            let mut raw: abi::DeviceInfo = std::mem::zeroed();
-            raw.size = size_of_val(&raw);
-            call!(self.table(), device_info(ordinal, &mut raw))?;
-            Ok(DeviceInfo::new(self.name(), ordinal, &raw))
-        }
+        let mut raw = abi::DeviceInfo::default();
+        // SAFETY: the driver has started.
+        unsafe { call!(self.table(), device_info(ordinal, &mut raw)) }?;
+        Ok(DeviceInfo::new(self.name(), ordinal, &raw))
     }
 }
 

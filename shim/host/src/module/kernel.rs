@@ -61,12 +61,7 @@ impl Function {
         listed: &gpushim_bundle::Kernel,
     ) -> Result<Self> {
         let context = module.device.context();
-        let mut raw = abi::FunctionInfo {
-            size: size_of::<abi::FunctionInfo>(),
-            max_threads_per_block: 0,
-            static_shared_memory: 0,
-            registers: 0,
-        };
+        let mut raw = abi::FunctionInfo::default();
         // SAFETY: the context is current, and the function's module loaded.
         if_supported(unsafe { call!(context, function_info(handle.raw(), &mut raw)) })?;
         let ask_driver = || {
