@@ -8,8 +8,11 @@ use gpushim_abi as abi;
 use parking_lot::{Mutex, RwLock};
 use std::sync::{Arc, OnceLock};
 
-/// Frees something. It runs with the context current.
-pub(crate) type Cleanup = Box<dyn FnOnce(&Context) -> Result<()> + Send + Sync>;
+/// Frees something. It runs once, with the context current, while no capture can start.
+///
+/// What it owns is dropped afterwards, with no lock held: another library's owner may wait for a
+/// thread that is starting a capture, as Python's do.
+pub(crate) type Cleanup = Box<dyn FnMut(&Context) -> Result<()> + Send + Sync>;
 
 /// Everything made on a device holds its context, so the device closes last.
 pub(crate) struct Context {
@@ -109,7 +112,7 @@ impl Context {
     /// Runs a `Drop`'s clean-up as soon as the driver may be called.
     pub fn dispose(
         self: &Arc<Self>,
-        cleanup: impl FnOnce(&Context) -> Result<()> + Send + Sync + 'static,
+        cleanup: impl FnMut(&Context) -> Result<()> + Send + Sync + 'static,
     ) {
         if self.is_forked() {
             return std::mem::forget(cleanup);
@@ -118,13 +121,18 @@ impl Context {
         process::outside_callback(move || context.clean_up(Box::new(cleanup)));
     }
 
-    fn clean_up(&self, cleanup: Cleanup) {
+    fn clean_up(&self, mut cleanup: Cleanup) {
         let captures = self.captures.read_recursive();
         if *captures > 0 {
             return self.deferred.lock().push(cleanup);
         }
         report(match self.enter_to_finish() {
-            Ok(_entered) => cleanup(self),
+            Ok(_entered) => {
+                let outcome = cleanup(self);
+                drop(captures);
+                drop(cleanup);
+                outcome
+            }
             Err(error) => {
                 // What it owns may still be in use.
                 std::mem::forget(cleanup);
@@ -136,6 +144,10 @@ impl Context {
     /// Holds clean-ups back until the matching [`Context::end_capture`].
     pub fn begin_capture(&self) {
         *self.captures.write() += 1;
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        *self.captures.read_recursive() > 0
     }
 
     pub fn end_capture(&self) {

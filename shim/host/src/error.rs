@@ -140,7 +140,6 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "compile")]
     pub(crate) fn because(mut self, cause: &str) -> Self {
         self.0.cause.message = format!("{}: {cause}", self.message());
         self

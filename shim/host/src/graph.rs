@@ -92,7 +92,7 @@ impl Capture {
             device,
             Space::DEVICE,
             move |context| {
-                let _retained = retained;
+                let _retained = &retained;
                 // SAFETY: the context is current, and the graph's replays have finished.
                 unsafe { call!(context, graph_destroy(handle.raw())) }
             },

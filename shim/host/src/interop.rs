@@ -91,7 +91,7 @@ impl Stream {
             &self.device,
             Space::DEVICE,
             move |_| {
-                drop(owner);
+                let _owner = &owner;
                 Ok(())
             },
         ));

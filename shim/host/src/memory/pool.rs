@@ -19,11 +19,12 @@ const CANDIDATES: usize = 16;
 /// A dropped buffer's memory is reused at once by the stream that last used it, and is kept across
 /// synchronisations. While it may be busy, another stream gets it only if the pool is at its limit
 /// or holds many such blocks, and then waits for that work. The pool empties itself before it
-/// reports `OutOfMemory`.
+/// reports `OutOfMemory`. During a capture it cannot, and hands out any block that is large enough.
 #[derive(Clone, Copy)]
 pub struct Pool<'a>(&'a Blocks);
 
-/// What a pool holds. Sizes are in bytes, after rounding up by at most a quarter.
+/// What a pool holds. Sizes are in bytes, of whole blocks, which are usually within a quarter of
+/// what was asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStats {
@@ -107,10 +108,24 @@ impl State {
             // Waiting for the oldest beats growing without bound while the host runs ahead.
             None => blocks.pop_front(),
         }?;
-        self.stats.idle -= block.bytes;
-        self.stats.hits += 1;
-        self.count_in_use(block.bytes);
+        self.count_hit(block.bytes);
         Some(block)
+    }
+
+    /// The smallest block that is large enough, however much of it goes to waste.
+    fn take_any(&mut self, bytes: usize) -> Option<Block> {
+        let first = self.position(bytes);
+        let mut larger = self.idle[first..].iter_mut();
+        let block = larger.find_map(|(_, blocks)| blocks.pop_front())?;
+        self.count_hit(block.bytes);
+        Some(block)
+    }
+
+    #[inline]
+    fn count_hit(&mut self, bytes: usize) {
+        self.stats.idle -= bytes;
+        self.stats.hits += 1;
+        self.count_in_use(bytes);
     }
 
     fn count_in_use(&mut self, bytes: usize) {
@@ -239,13 +254,37 @@ impl Device {
 
     /// Runs `attempt`, and once more with the pool emptied if it runs out of memory.
     pub(crate) fn retry_with_memory<R>(&self, attempt: impl Fn() -> Result<R>) -> Result<R> {
-        match attempt() {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.pool().trim();
-                attempt()
-            }
-            outcome => outcome,
+        let error = match attempt() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => error,
+            outcome => return outcome,
+        };
+        if self.context().is_capturing() {
+            let cause = "nothing can be freed while a graph is captured; trim the pool first";
+            return Err(error.because(cause));
         }
+        self.pool().trim();
+        attempt()
+    }
+
+    fn new_block(&self, bytes: usize) -> Result<Block> {
+        let Blocks { context, state } = &self.0.blocks;
+        let allocated = self.retry_with_memory(|| allocate(context, Space::DEVICE, bytes));
+        let mut state = state.lock();
+        let address = match allocated {
+            // A capture has kept the pool from emptying.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                return state.take_any(bytes).ok_or(error);
+            }
+            outcome => outcome?,
+        };
+        state.stats.misses += 1;
+        state.count_in_use(bytes);
+        Ok(Block {
+            address,
+            bytes,
+            tracker: Tracker::new(),
+            idle_since: 0,
+        })
     }
 }
 
@@ -256,19 +295,13 @@ impl Stream {
         context.check_callable()?;
         context.health()?;
         let reused = state.lock().take(bytes, &self.timeline);
-        let (address, bytes, tracker) = match reused {
-            Some(block) => (block.address, block.bytes, block.tracker),
-            None => {
-                let address =
-                    device.retry_with_memory(|| allocate(context, Space::DEVICE, bytes))?;
-                let mut state = state.lock();
-                state.stats.misses += 1;
-                state.count_in_use(bytes);
-                (address, bytes, Tracker::new())
-            }
+        let block = match reused {
+            Some(block) => block,
+            None => device.new_block(bytes)?,
         };
+        let (address, bytes) = (block.address, block.bytes);
         let owner = Owner::Pool { address, bytes };
-        let resource = Resource::new(device, Space::DEVICE, tracker, owner);
+        let resource = Resource::new(device, Space::DEVICE, block.tracker, owner);
         Ok((Arc::new(resource), address))
     }
 }

@@ -124,7 +124,7 @@ impl Loaded {
             }
         })?;
         let mut resource = Resource::with_cleanup(device, Space::DEVICE, move |context| {
-            let _copies = copies;
+            let _copies = &copies;
             // SAFETY: the context is current, and nothing uses the module any more.
             unsafe { call!(context, module_unload(handle.raw())) }
         });

@@ -51,7 +51,7 @@ impl Resource {
     pub fn with_cleanup(
         device: &Device,
         space: Space,
-        cleanup: impl FnOnce(&Context) -> Result<()> + Send + Sync + 'static,
+        cleanup: impl FnMut(&Context) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let owner = Owner::Cleanup(Box::new(cleanup));
         Self::new(device, space, Tracker::new(), owner)

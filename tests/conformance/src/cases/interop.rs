@@ -2,13 +2,14 @@
 
 use crate::{Case, Gate, Outcome, Rig};
 use gpushim_fakes::{Action, Fault};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 pub const CASES: &[Case] = crate::cases![
     another_librarys_work_is_ordered,
     adopted_memory_is_let_go_after_its_work,
     adopted_memory_is_let_go_during_a_capture,
+    an_owner_may_wait_for_a_thread_that_starts_a_capture,
     a_tensor_deleted_in_a_callback_outlives_its_consumers_work,
     a_borrowed_stream_stays_its_owners,
     a_borrowed_stream_is_let_go_during_a_capture,
@@ -59,6 +60,30 @@ fn adopted_memory_is_let_go_during_a_capture(rig: &Rig) -> Outcome {
     drop(adopted);
     assert_eq!(theirs.download(&*foreign)?, [2, 2]);
     Ok(capture.finish().map(drop)?)
+}
+
+/// A Python object's deleter waits for the interpreter's lock, which the capturing thread may hold.
+fn an_owner_may_wait_for_a_thread_that_starts_a_capture(rig: &Rig) -> Outcome {
+    struct Owner(mpsc::Sender<()>, Arc<Mutex<()>>);
+    impl Drop for Owner {
+        fn drop(&mut self) {
+            _ = self.0.send(());
+            drop(self.1.lock());
+        }
+    }
+    let (stream, interpreter) = (rig.device.stream()?, Arc::<Mutex<()>>::default());
+    let (foreign, (sender, deleting)) = (stream.zeros::<u32>(1)?, mpsc::channel());
+    let owner = Owner(sender, interpreter.clone());
+    // SAFETY: the memory outlives the buffer, and the work on it is queued on that stream.
+    let adopted = unsafe { stream.adopt::<u32>(foreign.address(), 1, owner) }?;
+    std::thread::scope(|scope| {
+        let _held = interpreter.lock();
+        scope.spawn(|| drop(adopted));
+        let deleted = deleting.recv_timeout(Duration::from_secs(5));
+        rig.device.capture(|_| Ok(()))?;
+        assert_eq!(deleted, Ok(()));
+        Ok(())
+    })
 }
 
 fn a_tensor_deleted_in_a_callback_outlives_its_consumers_work(rig: &Rig) -> Outcome {

@@ -9,6 +9,7 @@ pub const CASES: &[Case] = crate::cases![
     a_warm_allocation_calls_no_driver,
     the_limit_and_trim,
     it_empties_itself_before_it_gives_up,
+    during_a_capture_it_hands_out_what_it_cannot_free,
     it_does_not_grow_while_the_host_runs_ahead,
     streams_do_not_wait_for_each_others_scratch,
     it_stops_growing_while_one_stream_feeds_another,
@@ -84,6 +85,22 @@ fn it_empties_itself_before_it_gives_up(rig: &Rig) -> Outcome {
     fake.script([Fault::fail(vendor.pick("cuMemHostAlloc", "hipHostMalloc"), 2).nth(1)]);
     rig.device.pinned::<u8>(1)?;
     assert_eq!(rig.device.pool().stats().idle, 0);
+    Ok(())
+}
+
+fn during_a_capture_it_hands_out_what_it_cannot_free(rig: &Rig) -> Outcome {
+    let (_fake, stream) = (rig.fake()?, rig.device.stream()?);
+    let tenth = rig.device.info().total_memory as usize / 10;
+    drop(stream.alloc::<u8>(2 * tenth)?);
+    let _most = stream.alloc::<u8>(15 * tenth / 2)?;
+    let capture = rig.device.begin_capture()?;
+    let too_much = capture.stream().alloc::<u8>(9 * tenth / 4);
+    let error = expect_error(too_much, ErrorKind::OutOfMemory)?;
+    assert!(error.message().contains("trim the pool first"), "{error}");
+    let smaller = capture.stream().alloc::<u8>(tenth)?;
+    assert_eq!((smaller.len(), rig.device.pool().stats().idle), (tenth, 0));
+    drop((smaller, capture));
+    stream.alloc::<u8>(9 * tenth / 4)?;
     Ok(())
 }
 
