@@ -42,5 +42,5 @@ SUCCEEDS(cuStreamQuery) SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuStreamAddCallback
 SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventSynchronize)
 SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventElapsedTime) SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuModuleGetGlobal_v2) SUCCEEDS(cuFuncSetAttribute)
-SUCCEEDS(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+SUCCEEDS(cuOccupancyMaxActiveBlocksPerMultiprocessor) SUCCEEDS(cuLaunchKernelEx)
 }

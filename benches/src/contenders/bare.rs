@@ -47,6 +47,14 @@ impl Drop for Memory {
     }
 }
 
+impl Operands<Bare> {
+    #[inline]
+    fn pointers(&self) -> [*mut c_void; 4] {
+        let [a, b, sum] = [&self.a, &self.b, &self.sum].map(|memory| &raw const memory.address);
+        [a as _, b as _, sum as _, std::ptr::from_ref(&WIDTH) as _]
+    }
+}
+
 impl Bare {
     /// With a kernel that takes the same arguments, and returns at once.
     pub fn with_empty_kernel() -> Result<Self> {
@@ -74,6 +82,31 @@ impl Bare {
             stream,
             kernel,
         })
+    }
+
+    /// Launches through the newer call, as gpushim does.
+    #[inline]
+    pub fn launch_ex(&self, on: &mut Operands<Self>) -> Result<()> {
+        let config = CUlaunchConfig {
+            gridDimX: 1,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: WIDTH,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: 0,
+            hStream: self.stream,
+            attrs: null_mut(),
+            numAttrs: 0,
+        };
+        let mut arguments = on.pointers();
+        driver!(cuLaunchKernelEx(
+            &config,
+            self.kernel,
+            arguments.as_mut_ptr(),
+            null_mut()
+        ));
+        Ok(())
     }
 
     /// Leaves this thread with no current context.
@@ -137,14 +170,8 @@ impl Contender for Bare {
 
     #[inline]
     fn launch(&self, on: &mut Operands<Self>) -> Result<()> {
-        let mut n = WIDTH;
-        let mut arguments: [*mut c_void; 4] = [
-            (&raw mut on.a.address).cast(),
-            (&raw mut on.b.address).cast(),
-            (&raw mut on.sum.address).cast(),
-            (&raw mut n).cast(),
-        ];
-        let (kernel, stream, arguments) = (self.kernel, self.stream, arguments.as_mut_ptr());
+        let (kernel, stream, mut arguments) = (self.kernel, self.stream, on.pointers());
+        let arguments = arguments.as_mut_ptr();
         driver!(cuLaunchKernel(
             kernel,
             1,

@@ -192,8 +192,8 @@ fn built_for_every_target_it_launches_on_each_vendor() {
         .collect();
     assert_eq!(targets, ["sm_90", "compute_75", "gfx942", "gfx1100", "cpu"]);
     for (setup, arch, launch) in [
-        (Setup::cuda(), "sm_90", "cuLaunchKernel"),
-        (Setup::cuda(), "sm_86", "cuLaunchKernel"),
+        (Setup::cuda(), "sm_90", "cuLaunchKernelEx"),
+        (Setup::cuda(), "sm_86", "cuLaunchKernelEx"),
         (
             Setup::hip(6),
             "gfx942:sramecc+:xnack-",

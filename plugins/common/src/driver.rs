@@ -2,7 +2,7 @@
 
 use crate::{Arguments, Call, Calls, Code, Constants, Device, Vendor};
 use gpushim_abi::{
-    Callback, DeviceInfo, Error, Function, FunctionInfo, Graph, Kind, Stream, fixed_text,
+    Callback, DeviceInfo, Error, Function, FunctionInfo, Graph, Kind, Launch, Stream, fixed_text,
 };
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
@@ -227,6 +227,33 @@ impl<V: Vendor> Driver<V> {
         info.static_shared_memory = attribute(self.constants.kernel_shared_memory)?;
         info.registers = attribute(self.constants.kernel_registers)?;
         Ok(())
+    }
+
+    /// Queues a kernel through the call that both vendors have.
+    ///
+    /// # Safety
+    /// As for the table's `launch`.
+    pub unsafe fn launch(&self, stream: Stream, kernel: Function, launch: &Launch) -> Result {
+        let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.block);
+        let (shared, values, extra) = (launch.shared_memory, launch.arguments, std::ptr::null());
+        let all = (
+            kernel, gx, gy, gz, bx, by, bz, shared, stream, values, extra,
+        );
+        // SAFETY: the caller vouches for the handles and the arguments.
+        match unsafe { self.calls.launch.invoke(all) } {
+            Some(Code::SUCCESS) => Ok(()),
+            code => Err(self.launch_failure(self.calls.launch.name(), code)),
+        }
+    }
+
+    /// Drivers answer a bad grid, block or shared memory size with their general "invalid value".
+    #[cold]
+    pub fn launch_failure(&self, call: &str, code: Option<Code>) -> Error {
+        let mut error = self.failure(call, code);
+        if code == Some(Code::INVALID_VALUE) {
+            error.kind = Kind::INVALID_LAUNCH;
+        }
+        error
     }
 
     /// # Safety

@@ -203,11 +203,7 @@ const fn kernels<V: Vendor>(table: &mut Plugin) {
     });
     table.launch = shared!(
         |driver, stream: Stream, f: Function, launch: *const Launch| {
-            let ([gx, gy, gz], [bx, by, bz]) = ((*launch).grid, (*launch).block);
-            let (shared, arguments) = ((*launch).shared_memory, (*launch).arguments);
-            let extra = std::ptr::null();
-            let all = (f, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra);
-            driver.call(&driver.calls.launch, all).map_err(bad_shape)?;
+            driver.launch(stream, f, &*launch)?;
         }
     );
 }
@@ -227,15 +223,6 @@ const fn graphs<V: Vendor>(table: &mut Plugin) {
     });
     table.graph_launch = forward!(graph_launch(stream: Stream, graph: Graph) => (graph, stream));
     table.graph_destroy = forward!(graph_destroy(graph: Graph));
-}
-
-/// Drivers answer a bad grid, block or shared memory size with their general "invalid value".
-#[cold]
-fn bad_shape(mut error: Error) -> Error {
-    if Code(error.native_code) == Code::INVALID_VALUE {
-        error.kind = Kind::INVALID_LAUNCH;
-    }
-    error
 }
 
 /// A newer host asked for something that did not exist when this plugin was built.

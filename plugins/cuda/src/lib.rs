@@ -2,6 +2,7 @@
 
 mod codes;
 mod jit;
+mod launch;
 mod runtime;
 mod symbols;
 
@@ -12,7 +13,7 @@ pub use {
 };
 
 use gpushim_abi::{
-    Address, Context, Error, Function, Isa, LinkInput, Module, NameVisitor, Plugin, Stream,
+    Address, Context, Error, Function, Isa, Launch, LinkInput, Module, NameVisitor, Plugin, Stream,
 };
 use gpushim_plugin_common::{
     Binder, Code, Codes, Device, Driver, Result, Started, Vendor, entry, table,
@@ -86,6 +87,12 @@ static PLUGIN: Plugin = Plugin {
             &driver.own.function_set,
             (function, attribute, bytes as i32),
         )?;
+    }),
+    launch: entry!(Cuda, |driver,
+                          stream: Stream,
+                          f: Function,
+                          work: *const Launch| {
+        launch::launch(driver, stream, f, &*work)?;
     }),
     ..table::<Cuda>()
 };

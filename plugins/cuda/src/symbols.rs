@@ -25,6 +25,9 @@ type LinkAdd = (
     Values,
 );
 
+/// Pointers to a kernel's arguments, or to a launch's extra options.
+type Pointers = *const *const c_void;
+
 /// The calls and constants that HIP has no counterpart of.
 pub struct Cuda {
     pub(crate) error_text: Call<(Code, *mut *const c_char)>,
@@ -37,6 +40,7 @@ pub struct Cuda {
     pub(crate) function_name: Call<(*mut *const c_char, Function)>,
     pub(crate) function_parameter: Call<(Function, usize, *mut usize, *mut usize)>,
     pub(crate) function_set: Call<(Function, u32, i32)>,
+    pub(crate) launch_configured: Call<(*const c_void, Function, Pointers, Pointers)>,
     pub(crate) link_create: Call<(u32, Options, Values, *mut Linker)>,
     pub(crate) link_add: Call<LinkAdd>,
     pub(crate) link_complete: Call<(Linker, *mut *const c_void, *mut usize)>,
@@ -144,6 +148,7 @@ pub(crate) fn bind(b: &mut Binder) -> Driver<Cuda> {
         function_name: b.optional("cuFuncGetName"),
         function_parameter: b.optional("cuFuncGetParamInfo"),
         function_set: b.required("cuFuncSetAttribute"),
+        launch_configured: b.optional("cuLaunchKernelEx"),
         link_create: b.optional("cuLinkCreate_v2"),
         link_add: b.optional("cuLinkAddData_v2"),
         link_complete: b.optional("cuLinkComplete"),
@@ -166,6 +171,7 @@ pub(crate) fn bind(b: &mut Binder) -> Driver<Cuda> {
         input_object: b.constant("CU_JIT_INPUT_OBJECT", 3),
         input_archive: b.constant("CU_JIT_INPUT_LIBRARY", 4),
     };
+    crate::launch::declare_layout(b);
     Driver {
         calls,
         constants,

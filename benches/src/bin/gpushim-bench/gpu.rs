@@ -27,8 +27,22 @@ fn against_driver(target: f64) -> [Peer<'static>; 2] {
 pub fn measure(report: &mut Report, device: &Device) {
     report.gpu = Some(device.info().name.clone());
 
-    let peers = [("bare driver", Some(1.03)), ("cudarc", Some(0.75))];
-    report.compare("launch, guard held", 2.0, &peers, each!(guarded()));
+    // Once a process has used some eight streams, its graphs run more slowly for good.
+    compare_graphs(report, "graph of 100 small kernels", false);
+
+    let peers = [
+        ("bare driver", Some(1.03)),
+        ("bare, KernelEx", None),
+        ("cudarc", Some(0.75)),
+    ];
+    report.compare("launch, guard held", 3.0, &peers, || {
+        Ok(vec![
+            guarded::<Shim>()?,
+            guarded::<Bare>()?,
+            launches::through_newer_call()?,
+            guarded::<Cudarc>()?,
+        ])
+    });
     let peers = [
         ("bare driver", Some(1.05)),
         ("bare, switching", None),
@@ -80,13 +94,28 @@ pub fn measure(report: &mut Report, device: &Device) {
     compare_copies(Way::Within, 4, 1.05);
     compare_copies(Way::Within, 16 * MIB, 1.05);
 
+    compare_graphs(report, "graph, after using many streams", true);
+
+    let peers = [("bare driver", Some(1.05))];
+    report.compare("start to first GPU result", 6.0, &peers, || {
+        Ok(vec![
+            start_up("first-result", &["auto"])?,
+            start_up("first-result-bare", &[])?,
+        ])
+    });
+}
+
+fn compare_graphs(report: &mut Report, work: &str, after_many_streams: bool) {
     let peers = [
         ("one by one", Some(0.25)),
         ("bare driver", None),
         ("bare, empty kernels", None),
         ("cudarc", None),
     ];
-    report.compare("graph of 100 small kernels", 0.5, &peers, || {
+    report.compare(work, 0.5, &peers, || {
+        if after_many_streams {
+            guarded::<Bare>()?(true)?;
+        }
         let ours = hundred::<Shim>;
         Ok(vec![
             ours(true)?,
@@ -94,14 +123,6 @@ pub fn measure(report: &mut Report, device: &Device) {
             hundred::<Bare>(true)?,
             launches::hundred_idle()?,
             hundred::<Cudarc>(true)?,
-        ])
-    });
-
-    let peers = [("bare driver", Some(1.05))];
-    report.compare("start to first GPU result", 6.0, &peers, || {
-        Ok(vec![
-            start_up("first-result", &["auto"])?,
-            start_up("first-result-bare", &[])?,
         ])
     });
 }

@@ -74,6 +74,13 @@ pub fn guarded<C: Contender>() -> Result<Sampler> {
     })
 }
 
+pub fn through_newer_call() -> Result<Sampler> {
+    on_each_stream::<Bare>(|launcher, check| {
+        let _guard = launcher.contender.guard()?;
+        launcher.sample_with(check, (LAUNCHES, 1), Bare::launch_ex)
+    })
+}
+
 /// The worst case: with nothing current, each launch switches the context there and back.
 pub fn unguarded() -> Result<Sampler> {
     on_each_stream::<Shim>(|launcher, check| {

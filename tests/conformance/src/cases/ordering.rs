@@ -133,7 +133,7 @@ fn objects_move_between_threads(rig: &Rig) -> Outcome {
 fn a_launch_is_one_driver_call_and_its_guard(rig: &Rig) -> Outcome {
     let (fake, vendor) = (rig.fake()?, rig.driver()?.vendor);
     let [get, set, launch] = vendor.pick(
-        ["cuCtxGetCurrent", "cuCtxSetCurrent", "cuLaunchKernel"],
+        ["cuCtxGetCurrent", "cuCtxSetCurrent", "cuLaunchKernelEx"],
         ["hipGetDevice", "hipSetDevice", "hipModuleLaunchKernel"],
     );
     let (stream, add) = (rig.device.stream()?, Add::new(rig)?);

@@ -14,6 +14,7 @@ pub const CASES: &[Case] = cases![
     a_failing_back_end_blocks_no_other => alone,
     each_start_up_call_fails_in_turn => alone,
     a_driver_that_lacks_newer_calls => alone,
+    a_driver_that_exports_a_launch_call_that_it_lacks => alone,
     a_driver_that_has_only_cuinit => alone,
     a_card_past_what_legacy_calls_can_count => alone,
     machine_code_is_preferred_to_ptx_that_is_too_new => alone,
@@ -163,6 +164,7 @@ fn a_driver_that_lacks_newer_calls(_: &Rig) -> Outcome {
         "cuMemAllocManaged",
         "cuFuncGetParamInfo",
         "cuDeviceGetUuid_v2",
+        "cuLaunchKernelEx",
     ];
     let _fake = install(Setup::cuda().without(&missing));
     let rig = rig("cuda")?;
@@ -174,6 +176,14 @@ fn a_driver_that_lacks_newer_calls(_: &Rig) -> Outcome {
     );
     expect_error(rig.device.managed::<u8>(1), ErrorKind::Unsupported)?;
     compute(&rig)
+}
+
+fn a_driver_that_exports_a_launch_call_that_it_lacks(_: &Rig) -> Outcome {
+    let _fake = install(Setup::cuda().fault(Fault::fail("cuLaunchKernelEx", 801)));
+    let rig = rig("cuda")?;
+    compute(&rig)?;
+    assert_eq!(rig.fake()?.report().count("cuLaunchKernel"), 1);
+    Ok(())
 }
 
 fn a_driver_that_has_only_cuinit(_: &Rig) -> Outcome {
