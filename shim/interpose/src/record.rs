@@ -3,9 +3,12 @@
 /// The value of an argument that could not be read.
 pub const UNKNOWN: u64 = u64::MAX;
 
+/// The words of a call's record that come before its fields.
+pub const CALL_WORDS: usize = 4;
+
 /// The kinds of record, each with the words that follow its time.
 pub mod kind {
-    /// A call that ended then: its start if known, its [`outcome`](super::outcome), and a word for each
+    /// A call that ended then: its start, its [`outcome`](super::outcome), and a word for each
     /// field of its signature.
     pub const CALL: u8 = 1;
     /// The same, for a call that was failed without reaching the driver.

@@ -89,6 +89,13 @@ pub struct Settings {
     pub faults: [Fault; FAULTS],
 }
 
+impl Settings {
+    /// Whether any call may be failed.
+    pub fn injects(&self) -> bool {
+        self.faults[0].nth.load(Relaxed) != 0 || self.memory_limit.load(Relaxed) != u64::MAX
+    }
+}
+
 /// A call that fails without reaching the driver.
 #[repr(C)]
 pub struct Fault {

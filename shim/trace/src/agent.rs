@@ -1,6 +1,6 @@
 //! Gets the interposer into a command, and tells it what to do.
 
-use crate::reader::Clock;
+use crate::clock::Clock;
 use crate::{Options, linux};
 use gpushim_interpose::SHARED_OBJECT;
 use gpushim_interpose::session::{MAGIC, STATIC_TLS_BYTES, STATIC_TLS_TUNABLE, Session, VARIABLE};

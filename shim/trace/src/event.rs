@@ -106,6 +106,7 @@ impl fmt::Display for Value {
 }
 
 impl Call<'_> {
+    #[inline]
     pub fn has_failed(&self) -> bool {
         self.injected || calls::is_error(self.code)
     }
@@ -115,6 +116,7 @@ impl Call<'_> {
         (self.code_name != 0).then(|| names.get(self.code_name))
     }
 
+    #[inline]
     pub fn value(&self, role: Role) -> Option<u64> {
         let mut fields = self.signature.fields.iter().zip(self.values);
         fields
@@ -122,22 +124,31 @@ impl Call<'_> {
             .map(|(_, value)| *value)
     }
 
+    #[inline]
     pub fn bytes(&self) -> u64 {
         calls::bytes(self.signature.fields, self.values.iter().copied())
     }
 
+    #[inline]
     pub fn direction(&self) -> Direction {
         use Direction::*;
         const HOST: u64 = 1;
-        let value = |role| self.value(role);
-        let ends = value(Role::FromType).zip(value(Role::ToType));
-        match (value(Role::Direction), value(Role::PluginDirection), ends) {
-            (Some(0), ..) | (_, Some(3), _) | (.., Some((HOST, HOST))) => HostToHost,
-            (Some(1), ..) | (_, Some(0), _) | (.., Some((HOST, 2 | 3))) => HostToDevice,
-            (Some(2), ..) | (_, Some(1), _) | (.., Some((2 | 3, HOST))) => DeviceToHost,
-            (Some(3), ..) | (_, Some(2), _) | (.., Some((2 | 3, 2 | 3))) => DeviceToDevice,
-            _ => Unspecified,
-        }
+        let mut fields = self.signature.fields.iter().zip(self.values);
+        let direction = fields.find_map(|(&(role, _), &value)| match (role, value) {
+            (Role::Direction, 0) | (Role::PluginDirection, 3) => Some(HostToHost),
+            (Role::Direction, 1) | (Role::PluginDirection, 0) => Some(HostToDevice),
+            (Role::Direction, 2) | (Role::PluginDirection, 1) => Some(DeviceToHost),
+            (Role::Direction, 3) | (Role::PluginDirection, 2) => Some(DeviceToDevice),
+            (Role::FromType, from) => match (from, self.value(Role::ToType)?) {
+                (HOST, HOST) => Some(HostToHost),
+                (HOST, 2 | 3) => Some(HostToDevice),
+                (2 | 3, HOST) => Some(DeviceToHost),
+                (2 | 3, 2 | 3) => Some(DeviceToDevice),
+                _ => None,
+            },
+            _ => None,
+        });
+        direction.unwrap_or(Unspecified)
     }
 
     /// The fields that could be read, each after its label.

@@ -4,6 +4,7 @@
 //! the process that calls it, so it is for a program that does nothing else.
 
 mod agent;
+mod clock;
 mod event;
 mod linux;
 mod log;
@@ -108,7 +109,7 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
 
     let segment = linux::Segment::new().map_err(system("make a System V shared memory segment"))?;
     let session = segment.session();
-    let clock = reader::Clock::measure();
+    let clock = clock::Clock::measure();
     agent::configure(session, options, &clock);
     let library = agent::Library::install().map_err(system("store the interposer"));
     match &library {
@@ -130,7 +131,8 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
         .or_else(|| options.log.then(Output::stderr).flatten());
     let mut log = log_output.map(|output| log::Log::new(output, options));
     let mut tally = summary::Tally::default();
-    let mut reader = reader::Reader::new(session, clock);
+    let merges = timeline.is_some() || log.is_some();
+    let mut reader = reader::Reader::new(session, clock, merges);
 
     let ended = OnceLock::new();
     let status = std::thread::scope(|scope| {
@@ -142,14 +144,23 @@ pub fn run(mut command: Command, options: &Options) -> Result<Outcome, Error> {
         loop {
             let bell = session.bell.load(Acquire);
             let status = ended.get().copied();
-            reader.read(status.is_some(), |event, names| {
-                tally.add(event);
-                timeline
-                    .iter_mut()
-                    .for_each(|timeline| timeline.add(event, names));
-                log.iter_mut().for_each(|log| log.add(event, names));
-                modules.iter_mut().for_each(|modules| modules.add(event));
-            });
+            if merges || modules.is_some() {
+                reader.read(status.is_some(), |event, names| {
+                    tally.add(event);
+                    timeline
+                        .iter_mut()
+                        .for_each(|timeline| timeline.add(event, names));
+                    log.iter_mut().for_each(|log| log.add(event, names));
+                    modules.iter_mut().for_each(|modules| modules.add(event));
+                });
+            } else {
+                // Compiled on its own, this keeps up with a thread that does nothing but call.
+                reader.read(
+                    status.is_some(),
+                    #[inline(always)]
+                    |event, _| tally.add(event),
+                );
+            }
             log.iter_mut().for_each(log::Log::flush);
             match status {
                 Some(status) => break status,

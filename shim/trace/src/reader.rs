@@ -1,56 +1,22 @@
-//! Empties the rings, and turns their records into events in the order of time.
+//! Empties the rings, and turns their records into events.
 //!
 //! A traced program can scribble over the session, so nothing in it is trusted.
 
+use crate::clock::Clock;
 use crate::event::{Call, Event, Kind, Origin};
 use crate::linux;
 use crate::names::Names;
 use gpushim_interpose::calls::{self, Signature};
 use gpushim_interpose::record::{Header, kind};
 use gpushim_interpose::session::{RING_WORDS, SLOTS, Session, Slot, Texts, ticks};
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
 /// How often the slots of threads that have ended are freed.
 const SWEEP: Duration = Duration::from_millis(250);
-
-/// Turns the processor's ticks into nanoseconds since the session began.
-pub struct Clock {
-    start: u64,
-    /// Nanoseconds a tick, times 2^32.
-    scale: u64,
-}
-
-impl Clock {
-    pub fn measure() -> Self {
-        // The tightest of a few readings is the one that nothing interrupted.
-        let read = || {
-            let readings = (0..8).map(|_| (ticks(), Instant::now(), ticks()));
-            let best = readings.min_by_key(|(before, _, after)| after.wrapping_sub(*before));
-            best.map_or((0, Instant::now()), |(before, instant, _)| {
-                (before, instant)
-            })
-        };
-        let (start, began) = read();
-        std::thread::sleep(Duration::from_millis(2));
-        let (end, ended) = read();
-        let scale =
-            ((ended - began).as_nanos() << 32) / u128::from(end.saturating_sub(start).max(1));
-        Self {
-            start,
-            scale: (scale as u64).max(1),
-        }
-    }
-
-    pub fn ticks_per_second(&self) -> u64 {
-        (1_000_000_000 << 32) / self.scale
-    }
-
-    fn nanoseconds(&self, ticks: u64) -> u64 {
-        ((u128::from(ticks.saturating_sub(self.start)) * u128::from(self.scale)) >> 32) as u64
-    }
-}
 
 pub struct Reader<'a> {
     pub session: &'a Session,
@@ -61,15 +27,25 @@ pub struct Reader<'a> {
     pub survivors: BTreeSet<u32>,
     clock: Clock,
     signatures: Vec<&'static Signature>,
-    origins: Vec<Option<Origin>>,
+    /// The events of different threads are wanted in the order of time.
+    merges: bool,
+    has_joined: Vec<bool>,
     swept: Instant,
-    /// This round's records, and for each its time, slot and offset.
+    /// When this round began, and how long after the one before.
+    began: Instant,
+    interval: Duration,
+    /// This round's records.
     words: Vec<u64>,
-    order: Vec<(u64, u32, u32)>,
+}
+
+/// The records of one thread that are yet to be handed on, as a range of the reader's words.
+struct Run {
+    origin: Origin,
+    words: Range<usize>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(session: &'a Session, clock: Clock) -> Self {
+    pub fn new(session: &'a Session, clock: Clock, merges: bool) -> Self {
         Self {
             session,
             names: Names::new(&session.texts),
@@ -77,10 +53,12 @@ impl<'a> Reader<'a> {
             survivors: BTreeSet::new(),
             clock,
             signatures: calls::signatures().collect(),
-            origins: vec![None; SLOTS],
+            merges,
+            has_joined: vec![false; SLOTS],
             swept: Instant::now(),
+            began: Instant::now(),
+            interval: Duration::ZERO,
             words: Vec::new(),
-            order: Vec::new(),
         }
     }
 
@@ -88,13 +66,10 @@ impl<'a> Reader<'a> {
         self.clock.nanoseconds(ticks())
     }
 
-    /// How long to sleep: so briefly while records flow that no thread has to wake the reader.
+    /// How long to sleep: until an eighth of a ring has gathered, so no thread has to wake the reader.
     pub fn pause(&self) -> Duration {
-        match self.words.len() {
-            0 => Duration::from_millis(20),
-            1..2048 => Duration::from_millis(1),
-            _ => Duration::from_micros(200),
-        }
+        let pause = self.interval * (RING_WORDS as u32 / 8) / self.words.len().max(1) as u32;
+        pause.clamp(Duration::from_micros(50), Duration::from_millis(20))
     }
 
     /// Hands on everything that has been written so far.
@@ -102,13 +77,13 @@ impl<'a> Reader<'a> {
         let session = self.session;
         let sweeps =
             is_last || session.slots_wanted.swap(false, Relaxed) || self.swept.elapsed() > SWEEP;
-        let mut leaving = Vec::new();
+        let (mut runs, mut leaving) = (Vec::new(), Vec::new());
+        (self.interval, self.began) = (self.began.elapsed(), Instant::now());
         self.words.clear();
-        self.order.clear();
         let slots = session.slots.iter().enumerate();
         for (index, slot) in slots.take(session.slots_used.load(Acquire) as usize) {
             let Some(origin) = origin(slot) else { continue };
-            if self.origins[index].replace(origin).is_none() {
+            if !std::mem::replace(&mut self.has_joined[index], true) {
                 visit(
                     &Event {
                         origin,
@@ -126,19 +101,13 @@ impl<'a> Reader<'a> {
             } else if is_last && is_known {
                 self.survivors.insert(origin.pid);
             }
-            self.take(index, slot);
+            runs.extend(self.take(index, slot).map(|words| Run { origin, words }));
         }
         if sweeps {
             self.swept = Instant::now();
         }
 
-        self.order.sort_by_key(|(time, ..)| *time);
-        for &(_, index, offset) in &self.order {
-            let origin = self.origins[index as usize];
-            let decoded = origin
-                .and_then(|origin| self.decode(origin, &self.words[offset as usize..], &mut visit));
-            self.found_damage |= decoded.is_none();
-        }
+        self.merge(&mut runs, &mut visit);
 
         for (index, origin) in leaving {
             let slot = &session.slots[index];
@@ -153,21 +122,21 @@ impl<'a> Reader<'a> {
                     &self.names,
                 );
             }
-            self.origins[index] = None;
+            self.has_joined[index] = false;
             slot.process.store(0, Relaxed);
             slot.taken.store(false, Release);
         }
     }
 
     /// Copies a ring's records out, so that its thread can go on at once.
-    fn take(&mut self, index: usize, slot: &Slot) {
+    fn take(&mut self, index: usize, slot: &Slot) -> Option<Range<usize>> {
         let (read, written) = (slot.read.load(Relaxed), slot.written.load(Acquire));
         if read == written {
-            return;
+            return None;
         }
         let count = (written.wrapping_sub(read) as usize).min(RING_WORDS);
         let (wrapped, first) = self.session.rings[index].split_at(read as usize % RING_WORDS);
-        let mut offset = self.words.len();
+        let offset = self.words.len();
         for part in [first, wrapped] {
             let left = count - (self.words.len() - offset);
             self.words
@@ -177,31 +146,48 @@ impl<'a> Reader<'a> {
         if slot.waiting.swap(false, SeqCst) {
             linux::wake(&slot.read);
         }
-        // A thread's own records keep their order, though a note is stamped later than its call.
-        let mut latest = 0;
-        while let Some(&[header, time]) = self.words[offset..].first_chunk() {
-            let length = usize::from(Header::unpack(header).words);
-            if !(2..=self.words.len() - offset).contains(&length) {
-                self.found_damage = true;
-                break;
+        Some(offset..self.words.len())
+    }
+
+    /// A thread's own records keep their order, though a note is stamped later than its call.
+    fn merge(&mut self, runs: &mut [Run], visit: &mut impl FnMut(&Event, &Names)) {
+        let mut queue: BinaryHeap<_> = (0..runs.len()).map(|run| Reverse((0, run))).collect();
+        while let Some(Reverse((_, index))) = queue.pop() {
+            let rival = queue.peek().filter(|_| self.merges);
+            let until = rival.map_or(u64::MAX, |Reverse((time, _))| *time);
+            let Run { origin, words } = &mut runs[index];
+            let mut rest = &self.words[words.clone()];
+            while let &[header, time, ..] = rest {
+                if time > until {
+                    words.start = words.end - rest.len();
+                    queue.push(Reverse((time, index)));
+                    break;
+                }
+                let header = Header::unpack(header);
+                let Some(([_, _, body @ ..], later)) = rest.split_at_checked(header.words.into())
+                else {
+                    self.found_damage = true;
+                    break;
+                };
+                self.found_damage |= self.decode(*origin, header, time, body, visit).is_none();
+                rest = later;
             }
-            latest = time.max(latest);
-            self.order.push((latest, index as u32, offset as u32));
-            offset += length;
         }
     }
 
+    #[inline]
     fn decode(
         &self,
         origin: Origin,
-        words: &[u64],
+        header: Header,
+        time: u64,
+        body: &[u64],
         visit: &mut impl FnMut(&Event, &Names),
     ) -> Option<()> {
-        let header = Header::unpack(words[0]);
         let image: Vec<u8>;
-        let kind = match (header.kind, &words[2..header.words.into()]) {
+        let kind = match (header.kind, body) {
             (kind::CALL | kind::INJECTED, &[start, outcome, ref values @ ..]) => Kind::Call(Call {
-                start: self.clock.nanoseconds(start.min(words[1])),
+                start: self.clock.nanoseconds(start.min(time)),
                 code: outcome as i32,
                 code_name: (outcome >> 32) as u32,
                 injected: header.kind == kind::INJECTED,
@@ -232,7 +218,7 @@ impl<'a> Reader<'a> {
             _ => return None,
         };
         let name = Some(header.name).filter(|name| *name <= Texts::CAPACITY)?;
-        let time = self.clock.nanoseconds(words[1]);
+        let time = self.clock.nanoseconds(time);
         visit(
             &Event {
                 origin,

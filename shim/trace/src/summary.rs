@@ -115,7 +115,7 @@ fn grow(sum: &mut u64, more: u64) {
 }
 
 impl Tally {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, event: &Event) {
         match event.kind {
             Kind::Call(ref call) => self.add_call(event, call),
@@ -141,6 +141,7 @@ impl Tally {
         }
     }
 
+    #[inline(always)]
     fn add_call(&mut self, event: &Event, call: &Call) {
         let (index, length) = (event.name as usize, event.time - call.start);
         if self.calls.len() <= index {

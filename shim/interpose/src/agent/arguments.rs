@@ -7,6 +7,7 @@ use crate::record::UNKNOWN;
 use core::cell::Cell;
 
 /// A call's first arguments, kept aside because the callee may overwrite those on the stack.
+#[repr(transparent)]
 pub struct Arguments(Cell<[u64; MAX_ARGUMENTS]>);
 
 impl Arguments {
@@ -49,19 +50,6 @@ impl Arguments {
     /// The pointer that `source` follows is null or valid, as it is once the call has succeeded.
     #[inline(always)]
     pub unsafe fn read(&self, source: Source) -> u64 {
-        match source {
-            Source::Word(index) => self.word(index),
-            Source::Int(index) => self.word(index) & u64::from(u32::MAX),
-            Source::Fixed(value) => value.into(),
-            // SAFETY: the caller vouches for it.
-            _ => unsafe { self.read_any(source) },
-        }
-    }
-
-    /// # Safety
-    /// As for [`read`](Self::read).
-    #[inline(never)]
-    unsafe fn read_any(&self, source: Source) -> u64 {
         // SAFETY: the caller vouches for the pointer.
         let value = unsafe {
             match source {

@@ -1,35 +1,15 @@
-//! What happens before and after each call.
+//! What is done about a call besides making it: faults, effects and its record.
 
 use super::arguments::Arguments;
 use super::entry::{Entry, Vendor};
+use super::frame::Frame;
 use super::thread::Thread;
-use super::x86_64::{self, Incoming};
-use super::{Agent, images, kernels, memory, resolve, timing};
+use super::{Agent, images, kernels, memory, resolve, timing, x86_64};
 use crate::calls::{self, Effect, Role, Source};
 use crate::record::{UNKNOWN, kind, outcome};
 use crate::session::ticks;
-use core::cell::Cell;
 use core::ffi::{CStr, c_char};
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::compiler_fence;
-
-/// A call in progress.
-#[repr(C)]
-pub struct Frame {
-    pub return_address: Cell<usize>,
-    pub saved_register: Cell<usize>,
-    /// Where the call's arguments are on the stack; 0 while the frame is unused.
-    stack: Cell<usize>,
-    entry: Cell<Option<&'static Entry>>,
-    start: Cell<u64>,
-    /// The code that the call is failed with; 0 at all other times.
-    injected: Cell<i32>,
-    /// The timer that runs around a launch.
-    timer: Cell<Option<timing::Started>>,
-    /// The memory that the call is about to take or give up.
-    memory: Cell<memory::Change>,
-    arguments: Arguments,
-}
+use core::sync::atomic::Ordering::Relaxed;
 
 /// A call, for the code that follows its effect.
 pub struct Call<'a> {
@@ -73,126 +53,11 @@ impl Call<'_> {
     }
 }
 
-/// Where the trampoline goes, and the frame to come back to, if it is to come back.
-#[repr(C)]
-pub struct Route(Option<&'static Frame>, usize);
-
-/// Stands in for the driver when a call is failed; [`leave`] sets the result.
-extern "C" fn skip() {}
-
-/// Starts the record of a call.
+/// Leaves in the frame what the end of the call needs.
 ///
-/// Most calls are plain, and come from a thread that has called before and is in no other call.
-/// They take a path that calls nothing, here and in [`leave`].
-///
-/// # Safety
-/// Only the trampoline calls it, for the stub with this index.
-pub unsafe extern "C" fn enter(incoming: *const Incoming, index: u32) -> Route {
-    let found = Agent::get().and_then(|agent| Some((agent, agent.entries.get(index as usize)?)));
-    // Only a pointer into a library that was unloaded leads here, and it crashes as it would have.
-    let Some((agent, entry)) = found else {
-        return Route(None, 0);
-    };
-    let thread = x86_64::thread();
-    let [frame, ..] = &thread.frames;
-    // SAFETY: the trampoline passes its own stack.
-    unsafe {
-        let is_usual = entry.is_plain && frame.stack.get() == 0 && thread.has_arrived(agent);
-        if !is_usual || agent.entries.may_be_inside((*incoming).return_address) {
-            return enter_any(incoming, agent, entry);
-        }
-        frame.open(thread, entry, incoming);
-    }
-    frame.start.set(start_time(entry));
-    Route(Some(frame), entry.target)
-}
-
-/// # Safety
-/// `incoming` is what the trampoline passed for this entry.
-#[inline(never)]
-unsafe extern "C" fn enter_any(
-    incoming: *const Incoming,
-    agent: &'static Agent,
-    entry: &'static Entry,
-) -> Route {
-    // SAFETY: the caller vouches for it.
-    let caller = unsafe { (*incoming).return_address };
-    if agent.entries.is_inside(entry.library, caller) || x86_64::is_in_trampoline(caller) {
-        return Route(None, entry.target);
-    }
-    let thread = x86_64::thread();
-    thread.arrive(agent);
-    let Some(frame) = free_frame(thread, incoming as usize) else {
-        agent.session().lost_calls.fetch_add(1, Relaxed);
-        return Route(None, entry.target);
-    };
-    let arguments = &frame.arguments;
-    // SAFETY: the arguments are the program's, for this entry.
-    unsafe {
-        frame.open(thread, entry, incoming);
-        prepare(
-            &Call {
-                agent,
-                thread,
-                entry,
-                arguments,
-            },
-            frame,
-        );
-    }
-    let target = match frame.injected.get() {
-        0 => entry.target,
-        _ => skip as *const () as usize,
-    };
-    frame.start.set(start_time(entry));
-    Route(Some(frame), target)
-}
-
-#[inline(always)]
-fn start_time(entry: &Entry) -> u64 {
-    match entry.signature.effect {
-        Effect::Glance => UNKNOWN,
-        _ => ticks(),
-    }
-}
-
-/// An exception or `longjmp` out of a call leaves its frame taken. Such a frame lies at or below
-/// the stack's present end. Below it, so may a live one on another stack: that is a last resort.
-fn free_frame(thread: &'static Thread, stack: usize) -> Option<&'static Frame> {
-    let frames = || thread.frames.iter();
-    (frames().find(|frame| [0, stack].contains(&frame.stack.get())))
-        .or_else(|| frames().find(|frame| frame.stack.get() < stack))
-}
-
-impl Frame {
-    /// # Safety
-    /// `incoming` is what the trampoline passed for this entry.
-    #[inline(always)]
-    unsafe fn open(&self, thread: &Thread, entry: &'static Entry, incoming: *const Incoming) {
-        self.stack.set(incoming as usize);
-        compiler_fence(SeqCst);
-        self.entry.set(Some(entry));
-        thread.set_current_call(entry.name);
-        // SAFETY: the caller vouches for it.
-        unsafe {
-            self.return_address.set((*incoming).return_address);
-            if !entry.signature.fields.is_empty() {
-                self.arguments.keep(incoming);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn close(&self, thread: &Thread) {
-        thread.set_current_call(0);
-        compiler_fence(SeqCst);
-        self.stack.set(0);
-    }
-}
-
 /// # Safety
 /// The program is about to make this call.
-unsafe fn prepare(call: &Call, frame: &Frame) {
+pub unsafe fn prepare(call: &Call, frame: &Frame) {
     let fault = (call.entry.faults != 0).then(|| fault(call)).flatten();
     if let Some(code) = fault {
         return frame.injected.set(code);
@@ -232,58 +97,30 @@ fn fault(call: &Call) -> Option<i32> {
     code.filter(|_| call.entry.has_status)
 }
 
-/// Records the call, and gives what it returns.
+/// Records a call and gives what it returns. The trampoline calls it with the call's result.
+pub type Leave = unsafe extern "C" fn(&'static Frame, u64, &'static Entry) -> u64;
+
+/// The [`Leave`] that suits every call.
 ///
 /// # Safety
-/// Only the trampoline calls it, with the frame from [`enter`] and what the call returned.
-pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64) -> u64 {
-    let end = ticks();
+/// The frame is open for this entry, whose call has just returned `result`.
+pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64, entry: &'static Entry) -> u64 {
     // SAFETY: the caller vouches for it.
-    unsafe {
-        match leave_plain(frame, result, end) {
-            Some(()) => result,
-            None => leave_any(frame, result, end),
-        }
-    }
+    unsafe { leave_at(frame, result, entry, ticks()) }
 }
 
-/// Does nothing unless the call is plain and has succeeded.
+/// The same, for a call that ended at `end`.
 ///
-/// # Safety
-/// As for [`leave`].
-#[inline(always)]
-unsafe fn leave_plain(frame: &Frame, result: u64, end: u64) -> Option<()> {
-    let entry = frame
-        .entry
-        .get()
-        .filter(|entry| entry.is_plain && result as i32 == 0)?;
-    let (thread, arguments) = (x86_64::thread(), &frame.arguments);
-    let (kernel, fields) = match entry.signature.fields {
-        [(Role::Kernel, source), rest @ ..] => (
-            Some(Agent::get()?.kernels.known(arguments.direct(*source))?),
-            rest,
-        ),
-        fields => (None, fields),
-    };
-    let mut record = thread.record_at_once(entry.header(kind::CALL))?;
-    record.push(end);
-    record.push(frame.start.get());
-    record.push(0);
-    kernel.into_iter().for_each(|name| record.push(name.into()));
-    for &(role, source) in fields {
-        // SAFETY: the call has succeeded.
-        record.push(entry.normalize(role, unsafe { arguments.read(source) }));
-    }
-    drop(record);
-    frame.close(thread);
-    Some(())
-}
-
 /// # Safety
 /// As for [`leave`].
 #[inline(never)]
-unsafe extern "C" fn leave_any(frame: &'static Frame, mut result: u64, end: u64) -> u64 {
-    let Some((agent, entry)) = Agent::get().zip(frame.entry.get()) else {
+pub unsafe extern "C" fn leave_at(
+    frame: &'static Frame,
+    mut result: u64,
+    entry: &'static Entry,
+    end: u64,
+) -> u64 {
+    let Some(agent) = Agent::get() else {
         return result;
     };
     let (thread, arguments) = (x86_64::thread(), &frame.arguments);

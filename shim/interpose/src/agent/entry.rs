@@ -1,13 +1,14 @@
 //! The libraries that are traced, and what each stub stands for.
 
-use super::Agent;
+use super::call::{self, Leave};
 use super::driver::Driver;
 use super::x86_64::{STUBS, stub, stub_index};
+use super::{Agent, plain};
 use crate::calls::{self, Effect, Field, Role, Signature};
-use crate::record::Header;
+use crate::record::{CALL_WORDS, Header};
 use core::cell::UnsafeCell;
 use core::ffi::c_char;
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, offset_of};
 use core::ops::Range;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
@@ -27,6 +28,9 @@ pub struct Library {
     closed: AtomicBool,
     start: AtomicUsize,
     end: AtomicUsize,
+    /// One range that holds every library of the vendor, and perhaps more.
+    pub vendor_start: AtomicUsize,
+    pub vendor_bytes: AtomicUsize,
     pub driver: Driver,
 }
 
@@ -48,8 +52,10 @@ impl Library {
 
 /// A function that has a stub.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Entry {
     pub target: usize,
+    pub leave: Leave,
     pub library: &'static Library,
     pub signature: &'static Signature,
     pub signature_index: u16,
@@ -72,7 +78,7 @@ impl Entry {
     pub fn header(&self, kind: u8) -> Header {
         Header {
             kind,
-            words: 4 + self.signature.fields.len() as u16,
+            words: (CALL_WORDS + self.signature.fields.len()) as u16,
             signature: self.signature_index,
             name: self.name,
         }
@@ -92,6 +98,9 @@ pub struct Entries {
 }
 
 impl Entries {
+    /// Where the first entry is, for the stubs.
+    pub const FIRST: usize = offset_of!(Self, entries);
+
     #[inline]
     pub fn get(&self, index: usize) -> Option<&Entry> {
         let ready = self.states.get(index)?.load(Acquire) == READY;
@@ -113,12 +122,6 @@ impl Entries {
         self.libraries.iter().take(self.library_count.load(Relaxed))
     }
 
-    /// Whether `address` is code of any library.
-    #[inline]
-    pub fn may_be_inside(&self, address: usize) -> bool {
-        self.libraries().any(|library| library.contains(address))
-    }
-
     /// Whether `address` is code of a library of the same vendor.
     pub fn is_inside(&self, library: &Library, address: usize) -> bool {
         self.libraries()
@@ -138,6 +141,13 @@ impl Entries {
         library.start.store(extent.start, Relaxed);
         library.end.store(extent.end, Relaxed);
         self.library_count.fetch_max(index + 1, Relaxed);
+        let siblings = || self.libraries().filter(|other| other.vendor() == vendor);
+        let start = siblings().map(|other| other.start.load(Relaxed)).min()?;
+        let end = siblings().map(|other| other.end.load(Relaxed)).max()?;
+        for other in siblings() {
+            other.vendor_start.store(start, Relaxed);
+            other.vendor_bytes.store(end.saturating_sub(start), Relaxed);
+        }
         Some(library)
     }
 
@@ -230,20 +240,28 @@ impl Agent {
     ) -> Entry {
         let signature = calls::signature(index);
         let number = self.intern(name.as_bytes());
-        let faults = self.session().settings.faults.iter().enumerate();
+        let settings = &self.session().settings;
+        let faults = settings.faults.iter().enumerate();
         let faults = (faults
             .filter(|(_, fault)| number != 0 && fault.call.load(Relaxed) == number))
         .fold(0, |bits, (index, _)| bits | 1 << index);
         let has_name = |field: &Field| matches!(field.0, Role::Kernel | Role::Name | Role::Path);
         let needs_only_a_record = match signature.effect {
-            Effect::Other | Effect::Glance => !signature.fields.iter().any(has_name),
+            Effect::Other => !signature.fields.iter().any(has_name),
             Effect::Copy | Effect::Fill | Effect::Launch | Effect::LaunchGraph | Effect::Wait => {
-                !self.session().settings.device_times.load(Relaxed)
+                !settings.device_times.load(Relaxed)
             }
+            Effect::TakeError | Effect::PeekError => !settings.injects(),
             _ => false,
         };
+        let is_plain = needs_only_a_record && faults == 0 && library.vendor() != Vendor::Plugin;
         Entry {
-            is_plain: needs_only_a_record && faults == 0 && library.vendor() != Vendor::Plugin,
+            is_plain,
+            leave: if is_plain {
+                plain::leave_for(index)
+            } else {
+                call::leave
+            },
             target,
             library,
             signature,

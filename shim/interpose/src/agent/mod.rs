@@ -9,11 +9,13 @@ mod driver;
 mod elf;
 mod entry;
 mod environment;
+mod frame;
 mod images;
 mod kernels;
 mod linux;
 mod loader;
 mod memory;
+mod plain;
 mod resolve;
 mod storage;
 mod thread;
@@ -93,15 +95,10 @@ impl Agent {
     /// The process's number, which differs from its parent's after a fork.
     #[inline]
     fn process_number(&self) -> u32 {
-        self.known_process_number()
-            .unwrap_or_else(|| self.check_process())
-    }
-
-    /// The same, if it is known without asking the kernel.
-    #[inline]
-    fn known_process_number(&self) -> Option<u32> {
-        let number = self.process.number.load(Relaxed);
-        (number != 0 && self.wiped_on_fork.load(Relaxed)).then_some(number)
+        match self.process.number.load(Relaxed) {
+            number @ 1.. if self.wiped_on_fork.load(Relaxed) => number,
+            _ => self.check_process(),
+        }
     }
 
     #[cold]

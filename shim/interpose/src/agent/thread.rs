@@ -1,6 +1,6 @@
 //! A thread's state, and the writing end of its ring.
 
-use super::call::Frame;
+use super::frame::Frame;
 use super::x86_64::prefetch_for_writing;
 use super::{Agent, linux};
 use crate::record::Header;
@@ -12,21 +12,28 @@ use core::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 /// A thread looks how full its ring is only once in this many words.
 const STRIDE: u32 = RING_WORDS as u32 / 8;
 /// How far ahead of its writing a thread takes the ring's lines back from the reader's cache.
-const PREFETCH_WORDS: usize = 64;
+const PREFETCH_WORDS: usize = 128;
+const LINE_WORDS: usize = 8;
+
+type Ring = [AtomicU64; RING_WORDS];
 
 /// It is valid when zeroed.
+#[repr(C)]
 pub struct Thread {
-    /// The process in which `slot` was taken, which a forked child no longer is.
+    /// The calls in progress, which nest when a driver calls back.
+    pub frames: [Frame; 3],
+    pub slot: Cell<Option<&'static Slot>>,
+    ring: Cell<Option<&'static Ring>>,
+    /// The process in which `slot` was sought, which a forked child no longer is.
     process: Cell<u32>,
-    slot: Cell<Option<(&'static Slot, &'static [AtomicU64; RING_WORDS])>>,
+    /// The same, if a slot was found and a fork is certain to change the process's number; else 0.
+    pub settled_in: Cell<u32>,
     /// Writing up to here needs no look at the reader.
     limit: Cell<u32>,
     /// Set while a record is written, for a signal handler to see.
     writing: Cell<bool>,
     /// An injected error that `hipGetLastError` has yet to give.
     pub last_error: Cell<i32>,
-    /// The calls in progress, which nest when a driver calls back.
-    pub frames: [Frame; 3],
 }
 
 impl Thread {
@@ -39,28 +46,19 @@ impl Thread {
         }
     }
 
-    /// Whether [`arrive`](Self::arrive) is certain to have nothing to do.
-    #[inline]
-    pub fn has_arrived(&self, agent: &Agent) -> bool {
-        agent.known_process_number() == Some(self.process.get())
-    }
-
     #[inline]
     pub fn set_current_call(&self, name: u32) {
-        if let Some(slot) = self.slot() {
+        if let Some(slot) = self.slot.get() {
             slot.current_call.store(name, Relaxed);
         }
-    }
-
-    #[inline]
-    pub fn slot(&self) -> Option<&'static Slot> {
-        self.slot.get().map(|(slot, _)| slot)
     }
 
     #[cold]
     fn join(&self, agent: &Agent, process: u32) {
         const PATIENCE: usize = 50;
         let session = agent.session();
+        self.settled_in.set(0);
+        compiler_fence(SeqCst);
         self.slot.set(None);
         self.process.set(process);
         let take = |slot: &Slot| !slot.taken.load(Relaxed) && !slot.taken.swap(true, Acquire);
@@ -90,39 +88,68 @@ impl Thread {
         slot.process.store(process, Release);
         session.slots_used.fetch_max(index as u32 + 1, Release);
         self.limit.set(slot.written.load(Relaxed));
-        self.slot.set(Some((slot, &session.rings[index])));
+        self.ring.set(Some(&session.rings[index]));
+        compiler_fence(SeqCst);
+        self.slot.set(Some(slot));
+        compiler_fence(SeqCst);
+        if agent.wiped_on_fork.load(Relaxed) {
+            self.settled_in.set(process);
+        }
     }
 
-    /// Starts a record, if that takes no more than writing it.
+    /// Starts a record, unless the thread has no slot or was interrupted in writing another.
     #[inline(always)]
-    pub fn record_at_once(&self, header: Header) -> Option<Record<'_>> {
-        let (slot, ring) = self.slot.get().filter(|_| !self.writing.get())?;
+    fn start_record(&self) -> Option<Record<'_>> {
+        let (slot, ring) = (self.slot.get()?, self.ring.get()?);
+        (!self.writing.get()).then_some(())?;
         self.writing.set(true);
         compiler_fence(SeqCst);
-        let next = slot.written.load(Relaxed);
-        let mut record = Record {
+        Some(Record {
             thread: self,
             slot,
             ring,
-            next,
-        };
-        (self.limit.get().wrapping_sub(next) >= header.words.into()).then_some(())?;
-        record.push(header.pack());
-        Some(record)
+            next: slot.written.load(Relaxed),
+        })
+    }
+
+    /// Writes a whole record, if that takes neither a look at the reader nor a wrap of the ring.
+    #[inline(always)]
+    pub fn write_at_once(&self, words: &[u64]) -> Option<()> {
+        let mut record = self.start_record()?;
+        let start = record.next as usize % RING_WORDS;
+        record.has_room(words.len() as u32).then_some(())?;
+        for (place, word) in record
+            .ring
+            .get(start..start + words.len())?
+            .iter()
+            .zip(words)
+        {
+            place.store(*word, Relaxed);
+        }
+        for line in 0..words.len().div_ceil(LINE_WORDS) {
+            let ahead = start + PREFETCH_WORDS + line * LINE_WORDS;
+            prefetch_for_writing(&record.ring[ahead % RING_WORDS]);
+        }
+        record.next = record.next.wrapping_add(words.len() as u32);
+        Some(())
     }
 
     /// Starts a record. It waits while the ring is full, and gives up if the launcher is gone.
-    #[inline]
     pub fn record(&self, agent: &Agent, header: Header) -> Option<Record<'_>> {
-        self.record_at_once(header).or_else(|| {
-            let Some(slot) = self.slot().filter(|_| !self.writing.get()) else {
+        loop {
+            let Some(mut record) = self.start_record() else {
                 agent.session().lost_calls.fetch_add(1, Relaxed);
                 return None;
             };
-            let end = slot.written.load(Relaxed).wrapping_add(header.words.into());
-            self.raise_limit(agent.session(), slot, end)
-                .then(|| self.record_at_once(header))?
-        })
+            if record.has_room(header.words.into()) {
+                record.push(header.pack());
+                return Some(record);
+            }
+            let (slot, end) = (record.slot, record.next.wrapping_add(header.words.into()));
+            // A signal handler's calls are recorded during the wait.
+            drop(record);
+            self.raise_limit(agent.session(), slot, end).then_some(())?;
+        }
     }
 
     /// Waits until there is room for `end` and a stride more; `false` if the launcher is gone.
@@ -166,14 +193,21 @@ impl Thread {
 pub struct Record<'a> {
     thread: &'a Thread,
     slot: &'static Slot,
-    ring: &'static [AtomicU64; RING_WORDS],
+    ring: &'static Ring,
     next: u32,
 }
 
 impl Record<'_> {
     #[inline(always)]
+    fn has_room(&self, words: u32) -> bool {
+        // Signed, since a signal handler may have written past a limit that was set after it ran.
+        self.thread.limit.get().wrapping_sub(self.next) as i32 >= words as i32
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, word: u64) {
         self.ring[self.next as usize % RING_WORDS].store(word, Relaxed);
+        prefetch_for_writing(&self.ring[(self.next as usize + PREFETCH_WORDS) % RING_WORDS]);
         self.next = self.next.wrapping_add(1);
     }
 }
@@ -182,10 +216,6 @@ impl Drop for Record<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.slot.written.store(self.next, Release);
-        // A record is at most two cache lines.
-        for ahead in [PREFETCH_WORDS, PREFETCH_WORDS + 8] {
-            prefetch_for_writing(&self.ring[(self.next as usize + ahead) % RING_WORDS]);
-        }
         compiler_fence(SeqCst);
         self.thread.writing.set(false);
     }

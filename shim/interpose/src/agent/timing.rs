@@ -116,7 +116,11 @@ pub unsafe fn start(call: &Call) -> Option<Started> {
             events: [start.into_raw(), end.into_raw()],
             launched,
             name: call.entry.name,
-            thread: call.thread.slot().map_or(0, |slot| slot.tid.load(Relaxed)),
+            thread: call
+                .thread
+                .slot
+                .get()
+                .map_or(0, |slot| slot.tid.load(Relaxed)),
             is_void: false,
             offset: 0.0,
             next: None,

@@ -37,9 +37,6 @@ pub type Field = (Role, Source);
 pub enum Effect {
     /// Nothing that is followed.
     Other,
-    /// Reads the thread's own state. That takes less than reading the clock does, and frameworks
-    /// do it several times a launch, so the call is stamped once and has no length.
-    Glance,
     /// Returns something other than a code.
     NoStatus,
     /// Allocates memory that counts against a limit.
@@ -203,16 +200,25 @@ impl Signature {
     }
 }
 
+const TABLES: [&[Signature]; 4] = [&GENERAL, cuda::CALLS, hip::CALLS, cpu::CALLS];
+/// How many signatures there are.
+pub const SIGNATURES: usize = TABLES[0].len() + TABLES[1].len() + TABLES[2].len() + TABLES[3].len();
+
 /// Every signature, in the order of their indexes.
 pub fn signatures() -> impl Iterator<Item = &'static Signature> {
-    [&GENERAL, cuda::CALLS, hip::CALLS, cpu::CALLS]
-        .into_iter()
-        .flatten()
+    TABLES.into_iter().flatten()
 }
 
 /// The signature with this index.
-pub fn signature(index: u16) -> &'static Signature {
-    signatures().nth(index.into()).unwrap_or(&GENERAL[0])
+pub const fn signature(index: u16) -> &'static Signature {
+    let (mut index, mut tables) = (index as usize, TABLES.as_slice());
+    while let [table, later @ ..] = tables {
+        if index < table.len() {
+            return &table[index];
+        }
+        (index, tables) = (index - table.len(), later);
+    }
+    &GENERAL[0]
 }
 
 /// Splits off the suffix that marks an entry for the per-thread default stream.
@@ -252,6 +258,7 @@ pub fn is_api(name: &str) -> bool {
 }
 
 /// Whether a code is an error. Far larger numbers are whatever else an unknown call returns.
+#[inline]
 pub fn is_error(code: i32) -> bool {
     (1..10_000).contains(&code) && code != NOT_READY
 }
@@ -280,6 +287,7 @@ pub fn of_name(name: &str, version: u32) -> u16 {
 }
 
 /// The bytes that a call allocates, copies or fills: the product of its sizes.
+#[inline]
 pub fn bytes(fields: &[Field], values: impl IntoIterator<Item = u64>) -> u64 {
     use Role::*;
     let (mut row, mut rows) = (1u64, 1u64);

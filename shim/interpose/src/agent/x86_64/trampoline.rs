@@ -1,0 +1,228 @@
+//! The code that programs call in place of a driver's.
+
+use crate::agent::entry::{Entries, Entry, Library};
+use crate::agent::frame::{Frame, enter};
+use crate::agent::thread::Thread;
+use crate::agent::{AGENT, Agent};
+use crate::calls::MAX_ARGUMENTS;
+use crate::session::Slot;
+use core::arch::naked_asm;
+use core::mem::offset_of;
+
+/// How many entry points can be redirected in one process.
+pub const STUBS: usize = 4096;
+const STUB_BYTES: usize = 16;
+
+/// The stack as the trampoline hands it to [`enter`].
+#[repr(C)]
+pub struct Incoming {
+    registers: [u64; 6],
+    /// The vector arguments, and `rax`.
+    saved: [u64; 17],
+    pub return_address: usize,
+}
+
+impl Incoming {
+    /// The first arguments, counted in words over the registers and then the stack.
+    ///
+    /// # Safety
+    /// `this` is what the trampoline passed.
+    #[inline(always)]
+    pub unsafe fn arguments(this: *const Self) -> [u64; MAX_ARGUMENTS] {
+        // SAFETY: stack arguments follow the return address. If the call has fewer, these are the
+        // last words of its callers' frames. Single reads are served from the recent stores.
+        core::array::from_fn(|index| unsafe {
+            match index.checked_sub(6) {
+                None => (&raw const (*this).registers[index]).read_volatile(),
+                Some(index) => this.add(1).cast::<u64>().add(index).read_volatile(),
+            }
+        })
+    }
+}
+
+/// The address that programs call in place of entry `index`.
+pub fn stub(index: usize) -> usize {
+    stubs as *const () as usize + index * STUB_BYTES
+}
+
+/// The entry whose stub is at `address`.
+pub fn stub_index(address: usize) -> Option<usize> {
+    let index = address.checked_sub(stub(0))? / STUB_BYTES;
+    (index < STUBS).then_some(index)
+}
+
+/// Whether a call that returns to `address` is the tail call of one that is being recorded.
+pub fn is_in_trampoline(address: usize) -> bool {
+    address == &raw const gpushim_trampoline_return as usize
+}
+
+unsafe extern "C" {
+    safe static gpushim_trampoline_return: u8;
+}
+
+/// # Safety
+/// Never called: only its stubs are, each as the function that it stands for.
+#[unsafe(naked)]
+unsafe extern "C" fn stubs() {
+    naked_asm!(
+        ".set gpushim_entry, {entries}",
+        ".rept {count}",
+        "endbr64",
+        ".byte 0x41, 0xbb", // mov r11d, where the entry is in the agent
+        ".long gpushim_entry",
+        ".byte 0xe9", // jmp, in its long form
+        ".long {enter_plain} - . - 4",
+        "int3",
+        ".set gpushim_entry, gpushim_entry + {entry_bytes}",
+        ".endr",
+        count = const STUBS,
+        entries = const offset_of!(Agent, entries) + Entries::FIRST,
+        entry_bytes = const size_of::<Entry>(),
+        enter_plain = sym enter_plain,
+    )
+}
+
+/// Does what [`enter`] would for the usual call: a plain one, from outside the driver, in a thread
+/// that has a slot and is in no other call. Compiled code would need every argument saved first.
+///
+/// Only `r10` and `r11` change, as they may in any call to another library.
+///
+/// # Safety
+/// Only stubs jump here.
+#[unsafe(naked)]
+unsafe extern "C" fn enter_plain() {
+    naked_asm!(
+        ".cfi_startproc",
+        "mov [rsp - 8], rax",
+        "mov rax, [rip + {agent}]",
+        "add r11, rax", // the entry
+        "mov r10, fs:[0]",
+        "add r10, [rip + gpushim_thread@GOTTPOFF]", // the thread, and its first frame
+
+        "mov eax, [rax + {process_number}]",
+        "test eax, eax; jz {enter_any}",
+        "cmp eax, [r10 + {settled_in}]; jne {enter_any}",
+        "cmp byte ptr [r11 + {is_plain}], 0; je {enter_any}",
+        "cmp qword ptr [r10 + {stack}], 0; jne {enter_any}",
+        "mov rax, [r11 + {library}]",
+        "mov [rsp - 16], rdx; mov rdx, [rsp]",
+        "sub rdx, [rax + {vendor_start}]; cmp rdx, [rax + {vendor_bytes}]",
+        "mov rdx, [rsp - 16]; jb {enter_any}",
+
+        "mov [r10 + {stack}], rsp",
+        "mov [r10 + {entry}], r11",
+        "mov rax, [rsp]; mov [r10 + {return_address}], rax",
+        "mov [r10 + {arguments}], rdi; mov [r10 + {arguments} + 8], rsi",
+        "mov [r10 + {arguments} + 16], rdx; mov [r10 + {arguments} + 24], rcx",
+        "mov [r10 + {arguments} + 32], r8; mov [r10 + {arguments} + 40], r9",
+        ".irp n, 8, 16, 24",
+        "mov rax, [rsp + \\n]; mov [r10 + {arguments} + 40 + \\n], rax",
+        ".endr",
+        "mov rax, [r10 + {slot}]; mov edx, [r11 + {name}]; mov [rax + {current_call}], edx",
+        "mov r11, [r11 + {target}]",
+        "rdtsc; shl rdx, 32; or rax, rdx; mov [r10 + {start}], rax",
+        "mov rax, [rsp - 8]; mov rdx, [rsp - 16]",
+        "jmp {call_and_leave}",
+        ".cfi_endproc",
+        agent = sym AGENT,
+        enter_any = sym enter_any,
+        call_and_leave = sym call_and_leave,
+        process_number = const offset_of!(Agent, process.number),
+        settled_in = const offset_of!(Thread, settled_in),
+        slot = const offset_of!(Thread, slot),
+        current_call = const offset_of!(Slot, current_call),
+        is_plain = const offset_of!(Entry, is_plain),
+        library = const offset_of!(Entry, library),
+        name = const offset_of!(Entry, name),
+        target = const offset_of!(Entry, target),
+        vendor_start = const offset_of!(Library, vendor_start),
+        vendor_bytes = const offset_of!(Library, vendor_bytes),
+        stack = const offset_of!(Frame, stack),
+        entry = const offset_of!(Frame, entry),
+        return_address = const offset_of!(Frame, return_address),
+        arguments = const offset_of!(Frame, arguments),
+        start = const offset_of!(Frame, start),
+    )
+}
+
+const _: () = assert!(offset_of!(Thread, frames) == 0 && MAX_ARGUMENTS == 9);
+
+/// Saves the arguments around [`enter`], and goes where that says.
+///
+/// # Safety
+/// Only [`enter_plain`] jumps here, with the entry in `r11` and the program's `rax` below the stack.
+#[unsafe(naked)]
+unsafe extern "C" fn enter_any() {
+    naked_asm!(
+        ".cfi_startproc",
+        "sub rsp, 184",
+        ".cfi_def_cfa_offset 192",
+        "mov [rsp], rdi; mov [rsp + 8], rsi; mov [rsp + 16], rdx; mov [rsp + 24], rcx",
+        "mov [rsp + 32], r8; mov [rsp + 40], r9",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movups [rsp + 48 + 16 * \\n], xmm\\n",
+        ".endr",
+        "mov rdi, rsp; mov rsi, r11",
+        "call {enter}",
+        "mov r10, rax; mov r11, rdx",
+        "mov rdi, [rsp]; mov rsi, [rsp + 8]; mov rdx, [rsp + 16]; mov rcx, [rsp + 24]",
+        "mov r8, [rsp + 32]; mov r9, [rsp + 40]; mov rax, [rsp + 176]",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movups xmm\\n, [rsp + 48 + 16 * \\n]",
+        ".endr",
+        "add rsp, 184",
+        ".cfi_def_cfa_offset 8",
+        "test r10, r10; jnz {call_and_leave}",
+        "jmp r11",
+        ".cfi_endproc",
+        enter = sym enter,
+        call_and_leave = sym call_and_leave,
+    )
+}
+
+/// Calls `r11` with the registers and the stack as the program left them, then the entry's `leave`.
+///
+/// The return address is in the call's [`Frame`] and the new `call` takes its place, so arguments
+/// of any number and type stay where they are. `rbx` points to the frame meanwhile, and the unwind
+/// rules say so: exceptions, cancellation and debuggers get through.
+///
+/// # Safety
+/// It is jumped to with an open frame in `r10`.
+#[unsafe(naked)]
+unsafe extern "C" fn call_and_leave() {
+    naked_asm!(
+        ".cfi_startproc",
+        "mov [r10 + {saved}], rbx",
+        "mov rbx, r10",
+        ".cfi_escape 0x10, 3, 2, 0x73, {saved}", // rbx is at rbx + ...
+        "add rsp, 8",
+        // Unwinders tell frames apart by their CFA, so this one claims 8 bytes that it lacks.
+        ".cfi_val_offset rsp, -8",
+        ".cfi_escape 0x10, 16, 2, 0x73, {return_address}", // and so is rip
+        "call r11",
+        ".globl gpushim_trampoline_return",
+        ".hidden gpushim_trampoline_return",
+        "gpushim_trampoline_return:",
+        "sub rsp, 64",
+        ".cfi_def_cfa_offset 72",
+        "mov [rsp], rdx; movups [rsp + 16], xmm0; movups [rsp + 32], xmm1",
+        "mov rdi, rbx",
+        "mov rsi, rax",
+        "mov rax, [rbx + {return_address}]",
+        "mov [rsp + 56], rax",
+        "mov rbx, [rbx + {saved}]",
+        ".cfi_def_cfa_offset 64",
+        ".cfi_restore rsp; .cfi_restore rbx; .cfi_offset rip, -8",
+        "mov rdx, [rdi + {entry}]",
+        "call [rdx + {leave}]",
+        "mov rdx, [rsp]; movups xmm0, [rsp + 16]; movups xmm1, [rsp + 32]",
+        "add rsp, 56",
+        ".cfi_def_cfa_offset 8",
+        "ret",
+        ".cfi_endproc",
+        return_address = const offset_of!(Frame, return_address),
+        saved = const offset_of!(Frame, saved_register),
+        entry = const offset_of!(Frame, entry),
+        leave = const offset_of!(Entry, leave),
+    )
+}
