@@ -20,11 +20,17 @@ impl fmt::Display for Summary {
         if !self.calls.is_empty() && !self.notes.is_empty() {
             writeln!(f)?;
         }
-        (self.notes.iter()).try_for_each(|note| writeln!(f, "gpushim trace: {}", printable(note)))
+        write!(f, "{}", self.notes())
     }
 }
 
 impl Summary {
+    /// The lines that end the summary: whatever makes the trace empty or incomplete.
+    pub fn notes(&self) -> impl fmt::Display {
+        let line = |note: &String| format!("gpushim trace: {}\n", printable(note));
+        self.notes.iter().map(line).collect::<String>()
+    }
+
     fn write_calls(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let count: u64 = self.calls.iter().map(|row| row.count).sum();
         let threads: u64 = self.processes.iter().map(|row| row.threads).sum();

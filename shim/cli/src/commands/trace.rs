@@ -28,7 +28,7 @@ pub struct Trace {
     /// Write the whole summary as JSON
     #[arg(long, value_name = "FILE.json")]
     summary: Option<PathBuf>,
-    /// Do not print the summary
+    /// Print only the summary's warnings, such as that nothing was traced
     #[arg(short, long)]
     quiet: bool,
     /// Print each call as it ends
@@ -81,9 +81,11 @@ impl Trace {
             Err(Error::Options(message)) => return Err(Usage(message).into()),
             outcome => outcome?,
         };
-        if !self.quiet {
-            let _ = std::io::stderr().write_all(outcome.summary.to_string().as_bytes());
-        }
+        let text = match self.quiet {
+            true => outcome.summary.notes().to_string(),
+            false => outcome.summary.to_string(),
+        };
+        let _ = std::io::stderr().write_all(text.as_bytes());
         outcome.exit()
     }
 }

@@ -25,7 +25,10 @@ fn status_output_and_signal_state_are_the_programs() {
         let around = |command: &Command| shell_around(&format!("{setup} exec \"$@\""), command);
         let folder = TempDir::new().unwrap();
         let mut traced = around(&tracer(folder.path(), &["--quiet"], &shell(line)));
-        let traced = traced.current_dir(&folder).output().unwrap();
+        let mut traced = traced.current_dir(&folder).output().unwrap();
+        let stderr = String::from_utf8(traced.stderr).unwrap();
+        let (own, _note) = stderr.split_once("gpushim trace: nothing was traced").unwrap();
+        traced.stderr = own.into();
         assert_eq!(traced, around(&shell(line)).output().unwrap());
         assert_eq!(traced.status.code(), Some(42));
     }

@@ -104,6 +104,17 @@ fn the_summary_adds_up() {
 }
 
 #[test]
+fn quiet_keeps_the_warnings_and_nothing_else() {
+    let client = script(&*ODD_DRIVER, &["cuInit 0"]);
+    assert_eq!(trace(&["-q"], &client).stderr, "");
+    trace(&["-q"], &shell("true")).assert_says("gpushim trace: nothing was traced");
+    assert_eq!(
+        trace(&["-q", "--fail", "cuInit:2"], &client).stderr,
+        "gpushim trace: cuInit:2 was not injected: no process made that many calls (1 in all)\n"
+    );
+}
+
+#[test]
 fn the_log_shows_the_calls_that_were_asked_for() {
     let fake = Setup::hip(6).install();
     let command = with_kernel(
