@@ -28,9 +28,6 @@ pub struct Library {
     closed: AtomicBool,
     start: AtomicUsize,
     end: AtomicUsize,
-    /// One range that holds every library of the vendor, and perhaps more.
-    pub vendor_start: AtomicUsize,
-    pub vendor_bytes: AtomicUsize,
     pub driver: Driver,
 }
 
@@ -47,6 +44,31 @@ impl Library {
             2 => Vendor::Hip,
             _ => Vendor::Plugin,
         }
+    }
+}
+
+/// One range of addresses that holds the code of every driver, and perhaps more.
+pub static DRIVERS: Span = Span {
+    start: AtomicUsize::new(0),
+    bytes: AtomicUsize::new(0),
+};
+
+#[repr(C)]
+pub struct Span {
+    start: AtomicUsize,
+    bytes: AtomicUsize,
+}
+
+impl Span {
+    /// The loader's lock keeps writers apart, and a reader never sees less than there was.
+    fn include(&self, more: Range<usize>) {
+        let (start, end) = match (self.start.load(Relaxed), self.bytes.load(Relaxed)) {
+            _ if more.is_empty() => return,
+            (_, 0) => (more.start, more.end),
+            (start, bytes) => (more.start.min(start), more.end.max(start + bytes)),
+        };
+        self.bytes.store(end - start, Release);
+        self.start.store(start, Release);
     }
 }
 
@@ -141,13 +163,7 @@ impl Entries {
         library.start.store(extent.start, Relaxed);
         library.end.store(extent.end, Relaxed);
         self.library_count.fetch_max(index + 1, Relaxed);
-        let siblings = || self.libraries().filter(|other| other.vendor() == vendor);
-        let start = siblings().map(|other| other.start.load(Relaxed)).min()?;
-        let end = siblings().map(|other| other.end.load(Relaxed)).max()?;
-        for other in siblings() {
-            other.vendor_start.store(start, Relaxed);
-            other.vendor_bytes.store(end.saturating_sub(start), Relaxed);
-        }
+        DRIVERS.include(extent);
         Some(library)
     }
 

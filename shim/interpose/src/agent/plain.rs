@@ -35,6 +35,7 @@ unsafe extern "C" fn leave<const SIGNATURE: u16>(
         if result as i32 == 0 && record::<SIGNATURE>(frame, entry, end).is_some() {
             return result;
         }
+        core::hint::cold_path();
         leave_at(frame, result, entry, end)
     }
 }

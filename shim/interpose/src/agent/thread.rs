@@ -15,16 +15,21 @@ const STRIDE: u32 = RING_WORDS as u32 / 8;
 const PREFETCH_WORDS: usize = 128;
 const LINE_WORDS: usize = 8;
 
-type Ring = [AtomicU64; RING_WORDS];
+/// Where in the session a thread writes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Place {
+    pub slot: &'static Slot,
+    ring: &'static [AtomicU64; RING_WORDS],
+}
 
 /// It is valid when zeroed.
 #[repr(C)]
 pub struct Thread {
     /// The calls in progress, which nest when a driver calls back.
     pub frames: [Frame; 3],
-    pub slot: Cell<Option<&'static Slot>>,
-    ring: Cell<Option<&'static Ring>>,
-    /// The process in which `slot` was sought, which a forked child no longer is.
+    pub place: Cell<Option<Place>>,
+    /// The process in which a slot was sought, which a forked child no longer is.
     process: Cell<u32>,
     /// The same, if a slot was found and a fork is certain to change the process's number; else 0.
     pub settled_in: Cell<u32>,
@@ -48,7 +53,7 @@ impl Thread {
 
     #[inline]
     pub fn set_current_call(&self, name: u32) {
-        if let Some(slot) = self.slot.get() {
+        if let Some(Place { slot, .. }) = self.place.get() {
             slot.current_call.store(name, Relaxed);
         }
     }
@@ -59,7 +64,7 @@ impl Thread {
         let session = agent.session();
         self.settled_in.set(0);
         compiler_fence(SeqCst);
-        self.slot.set(None);
+        self.place.set(None);
         self.process.set(process);
         let take = |slot: &Slot| !slot.taken.load(Relaxed) && !slot.taken.swap(true, Acquire);
         let index = (0..PATIENCE)
@@ -88,9 +93,8 @@ impl Thread {
         slot.process.store(process, Release);
         session.slots_used.fetch_max(index as u32 + 1, Release);
         self.limit.set(slot.written.load(Relaxed));
-        self.ring.set(Some(&session.rings[index]));
-        compiler_fence(SeqCst);
-        self.slot.set(Some(slot));
+        let ring = &session.rings[index];
+        self.place.set(Some(Place { slot, ring }));
         compiler_fence(SeqCst);
         if agent.wiped_on_fork.load(Relaxed) {
             self.settled_in.set(process);
@@ -100,7 +104,7 @@ impl Thread {
     /// Starts a record, unless the thread has no slot or was interrupted in writing another.
     #[inline(always)]
     fn start_record(&self) -> Option<Record<'_>> {
-        let (slot, ring) = (self.slot.get()?, self.ring.get()?);
+        let Place { slot, ring } = self.place.get()?;
         (!self.writing.get()).then_some(())?;
         self.writing.set(true);
         compiler_fence(SeqCst);
@@ -193,7 +197,7 @@ impl Thread {
 pub struct Record<'a> {
     thread: &'a Thread,
     slot: &'static Slot,
-    ring: &'static Ring,
+    ring: &'static [AtomicU64; RING_WORDS],
     next: u32,
 }
 

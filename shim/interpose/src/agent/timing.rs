@@ -116,11 +116,7 @@ pub unsafe fn start(call: &Call) -> Option<Started> {
             events: [start.into_raw(), end.into_raw()],
             launched,
             name: call.entry.name,
-            thread: call
-                .thread
-                .slot
-                .get()
-                .map_or(0, |slot| slot.tid.load(Relaxed)),
+            thread: (call.thread.place.get()).map_or(0, |place| place.slot.tid.load(Relaxed)),
             is_void: false,
             offset: 0.0,
             next: None,
