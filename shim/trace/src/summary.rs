@@ -342,7 +342,8 @@ impl Tally {
             ),
             (
                 session.lost_calls.load(Relaxed),
-                "call(s) went unrecorded: too many threads were calling, or calls were nested too deeply",
+                "call(s) went unrecorded: too many threads were calling, calls were nested too deeply, \
+                 or a signal handler made them",
             ),
             (
                 session.lost_entries.load(Relaxed),

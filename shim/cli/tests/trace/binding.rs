@@ -186,14 +186,7 @@ fn unheard_of_calls_arrive_intact() {
         &client,
         &[ODD_DRIVER.to_str().unwrap(), &search, "-ldl", "-Wl,-z,now"],
     );
-    let traced = trace_unchanged(&[], &mut Command::new(client));
-    assert!(
-        traced.stdout.ends_with("libcuda.so.1 cuInit 1\n"),
-        "{}",
-        traced.stdout
-    );
-    let counts = traced.counts();
-    for call in [
+    let calls = [
         "cuMany",
         "cuFloats",
         "cuLarge",
@@ -201,11 +194,61 @@ fn unheard_of_calls_arrive_intact() {
         "cuExtended",
         "cuVariadic",
         "cuOuter",
-    ] {
-        assert_eq!(counts[call], 1, "{call}");
+    ];
+    for options in both_paths(&[&calls[..], &["cuWide", "cuCallBack"]].concat()) {
+        let options: Vec<_> = options.iter().map(String::as_str).collect();
+        let traced = trace_unchanged(&options, &mut Command::new(&client));
+        assert!(
+            traced.stdout.ends_with("libcuda.so.1 cuInit 1\n"),
+            "{}",
+            traced.stdout
+        );
+        let counts = traced.counts();
+        assert_eq!(calls.map(|call| counts[call]), [1; 7]);
+        // A driver's call of itself is not the program's; one from a callback is.
+        assert_eq!((counts["cuInit"], counts["cuCallBack"]), (2, 2));
     }
-    // A driver's call of itself is not the program's; one from a callback is.
-    assert_eq!((counts["cuInit"], counts["cuCallBack"]), (2, 2));
+}
+
+/// Options under which these calls take the short path and the general one, and nothing fails.
+fn both_paths(calls: &[&str]) -> [Vec<String>; 2] {
+    let never = |call| format!("--fail={call}:1000000");
+    [vec![], calls.iter().map(never).collect()]
+}
+
+#[test]
+fn both_paths_record_the_same_fields_and_a_true_length() {
+    let steps = [
+        "cuModuleGetFunction &k 0 'step",
+        "cuLaunchKernel k 1 2 3 4 5 0x700000006 7 8",
+        ".store @16 1",
+        ".store @72 2",
+        ".store @112 30",
+        "cuMemcpy2D_v2 @",
+        "cuEventCreate 0 2",
+        "cuCtxGetCurrent &k",
+    ];
+    let calls = [
+        "cuLaunchKernel",
+        "cuMemcpy2D",
+        "cuEventCreate",
+        "cuCtxGetCurrent",
+    ];
+    for options in both_paths(&calls) {
+        let options: Vec<_> = options.iter().map(String::as_str).chain(["-l"]).collect();
+        let traced = trace(&options, &script(&*ODD_DRIVER, &steps));
+        for line in [
+            r#"cuLaunchKernel(kernel="step", grid=[1,2,3], block=[4,5,6], shared=7, stream=0x8) = 0"#,
+            r#"cuMemcpy2D(direction="host to device", width=30, height=0) = 0"#,
+            "cuEventCreate(flags=2) = 0",
+            "cuCtxGetCurrent(context=0x2a) = 0",
+        ] {
+            traced.assert_says(line);
+        }
+        let length = traced.column("calls", "total_ns")["cuCtxGetCurrent"];
+        let elapsed = traced.summary["elapsed_ns"].as_u64().unwrap();
+        assert!((900_000..elapsed).contains(&length), "{length}");
+    }
 }
 
 #[test]

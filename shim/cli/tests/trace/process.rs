@@ -27,7 +27,9 @@ fn status_output_and_signal_state_are_the_programs() {
         let mut traced = around(&tracer(folder.path(), &["--quiet"], &shell(line)));
         let mut traced = traced.current_dir(&folder).output().unwrap();
         let stderr = String::from_utf8(traced.stderr).unwrap();
-        let (own, _note) = stderr.split_once("gpushim trace: nothing was traced").unwrap();
+        let (own, _note) = stderr
+            .split_once("gpushim trace: nothing was traced")
+            .unwrap();
         traced.stderr = own.into();
         assert_eq!(traced, around(&shell(line)).output().unwrap());
         assert_eq!(traced.status.code(), Some(42));
@@ -117,6 +119,21 @@ fn threads_and_children_are_all_seen() {
         .iter()
         .map(|row| &row["threads"]);
     assert_eq!(threads.collect::<Vec<_>>(), [5; 4]);
+}
+
+#[test]
+fn a_call_from_a_signal_handler_is_recorded_or_counted_as_lost() {
+    let folder = TempDir::new().unwrap();
+    let client = folder.path().join("client");
+    compile("interrupted.c", &client, &[&*ODD_DRIVER]);
+    let traced = trace(&[], Command::new(client).env("LD_LIBRARY_PATH", scratch()));
+    assert!(traced.status.success(), "{}", traced.stderr);
+    let number = |text: &str| text.split(' ').next().unwrap().parse::<u64>().unwrap();
+    let made: Vec<_> = traced.stdout.lines().map(number).collect();
+    let lost = traced.summary["notes"][0].as_str().map_or(0, number);
+    let counts = traced.counts();
+    assert_eq!([counts["cuMemcpy2D"], counts["cuInit"] + lost], *made);
+    assert_eq!(traced.summary["bytes_moved"]["unspecified"], 6 * made[0]);
 }
 
 #[test]
