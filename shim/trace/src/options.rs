@@ -53,12 +53,7 @@ impl FromStr for Fault {
             return Err("expected CALL:N or CALL:N:CODE, as in cuMemAlloc:5".into());
         };
         let call = calls::manual_name(symbol);
-        if call.starts_with("cuda") {
-            return Err(format!(
-                "{call:?} is a call of the CUDA runtime; name the driver call that it makes, \
-                 such as cuMemAlloc for cudaMalloc"
-            ));
-        }
+        refuse_runtime_call(call)?;
         let is_word = call
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "._".contains(c));
@@ -94,6 +89,17 @@ impl FromStr for Fault {
             code,
         })
     }
+}
+
+/// The CUDA runtime's calls are the best known, and no trace ever has one.
+fn refuse_runtime_call(call: &str) -> Result<(), String> {
+    if call.starts_with("cuda") {
+        return Err(format!(
+            "{call:?} is a call of the CUDA runtime; name the driver call that it makes, \
+             such as cuMemAlloc for cudaMalloc"
+        ));
+    }
+    Ok(())
 }
 
 /// How such a call most often fails for real.
@@ -157,6 +163,7 @@ impl FromStr for Filter {
             {
                 return Err(format!("{part:?} is no call's name, with * for any text"));
             }
+            refuse_runtime_call(pattern)?;
             list.push(calls::manual_name(pattern).into());
         }
         Ok(filter)
@@ -260,6 +267,12 @@ mod tests {
             assert!(!filter.accepts(call), "{call}");
         }
         assert!("!cuInit".parse::<Filter>().unwrap().accepts("hipInit"));
+        assert!(
+            "cudaMem*"
+                .parse::<Filter>()
+                .unwrap_err()
+                .contains("runtime")
+        );
         assert!("cu(Mem|Ctx)".parse::<Filter>().is_err());
     }
 
