@@ -37,7 +37,8 @@ impl Timeline {
         output
             .buffer
             .extend(br#"{"displayTimeUnit":"ns","traceEvents":["#);
-        output.ending = b"\n]}\n";
+        // It comes last, since a viewer may stop reading at a key that it does not know.
+        output.ending = b"\n],\"otherData\":{\"generator\":\"gpushim trace\",\"version\":1}}\n";
         Self {
             output,
             is_empty: true,

@@ -31,7 +31,7 @@ fn run_on_the_cpu() -> Command {
 }
 
 /// Starts either fake, with a kernel in `k` and a stream in `s`, and takes steps written for CUDA.
-fn with_kernel(fake: &Fake, steps: &[&str]) -> Command {
+pub fn with_kernel(fake: &Fake, steps: &[&str]) -> Command {
     let load = format!("cuModuleLoadData &m <{}", IMAGE.display());
     let find = format!("cuModuleGetFunction &k m '{SYMBOL}");
     let steps = [&[&load, &find, "cuStreamCreateWithPriority &s 1 0"], steps].concat();
@@ -53,7 +53,7 @@ fn with_kernel(fake: &Fake, steps: &[&str]) -> Command {
     command
 }
 
-const LAUNCH: &str = "cuLaunchKernel k 3 2 1 32 1 1 16 s @ 0";
+pub const LAUNCH: &str = "cuLaunchKernel k 3 2 1 32 1 1 16 s @ 0";
 
 #[test]
 fn the_summary_adds_up() {
