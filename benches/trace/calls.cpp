@@ -1,6 +1,8 @@
 // Times cheap driver calls, a round for each line on standard input, in nanoseconds a call.
-// With the path of libcupti as its argument, CUPTI's activity API records them.
+// With the path of libcupti as its argument, CUPTI's activity API records them. With CLOCK defined,
+// the clock is read before and after each: the least that any tracer of durations does.
 #include <dlfcn.h>
+#include <x86intrin.h>
 
 #include <atomic>
 #include <chrono>
@@ -21,10 +23,21 @@ long calls;
 std::atomic<long> records;
 int (*next_record)(void*, size_t, void**);
 
+void stamp() {
+#ifdef CLOCK
+  static volatile unsigned long time;
+  time = __rdtsc();
+#endif
+}
+
 template <class Call> void measure(Call call) {
   const int count = 100000;
   auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < count; i++) check(call());
+  for (int i = 0; i < count; i++) {
+    stamp();
+    check(call());
+    stamp();
+  }
   std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
   printf("%.2f ", time.count() / count);
   calls += count;

@@ -2,8 +2,9 @@
 
 Usage: run.py GPUSHIM [calls | pytorch]. It needs g++, and PyTorch with the CUPTI that comes with it.
 
-Processes differ from each other by more than tracing costs, and a machine drifts. So several of
-each kind are started, and all take their rounds in turn.
+Processes differ from each other by nearly what tracing costs, and a machine drifts. So several of
+each kind are started, and all take their rounds in turn. A figure is the mean of the processes'
+medians, and its error is the standard error of that mean.
 """
 
 import subprocess
@@ -11,11 +12,15 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from importlib.metadata import distributions
+from math import sqrt
 from pathlib import Path
-from statistics import median
+from statistics import mean, median, variance
 
 HERE = Path(__file__).resolve().parent
 CALLS = ["cuCtxGetCurrent", "cuDeviceGetAttribute", "cuEventRecord", "cuMemcpyHtoDAsync"]
+
+# One figure's median in each process of a kind.
+Sample = tuple[float, ...]
 
 
 def find_cupti() -> str:
@@ -33,9 +38,8 @@ def take_round(process: "subprocess.Popen[str]") -> list[float]:
     return figures
 
 
-def measure(commands: list[list[str]], copies: int, rounds: int) -> list[list[float]]:
-    """For each command, the median of each figure that it prints."""
-    results: list[list[list[float]]] = [[] for _ in commands]
+def measure(commands: list[list[str]], copies: int, rounds: int) -> list[list[Sample]]:
+    """For each command, a sample of each figure that it prints."""
     with ExitStack() as stack:
         processes = [
             stack.enter_context(
@@ -45,27 +49,39 @@ def measure(commands: list[list[str]], copies: int, rounds: int) -> list[list[fl
         ]
         for process in processes:
             take_round(process)
-        for _ in range(rounds):
-            for index, process in enumerate(processes):
-                results[index % len(commands)].append(take_round(process))
-    return [[median(column) for column in zip(*rows, strict=True)] for rows in results]
+        taken = [[take_round(process) for process in processes] for _ in range(rounds)]
+        for process in processes:
+            assert process.stdin
+            process.stdin.close()
+    medians = [list(map(median, zip(*own, strict=True))) for own in zip(*taken, strict=True)]
+    kinds = (medians[kind :: len(commands)] for kind in range(len(commands)))
+    return [list(zip(*kind, strict=True)) for kind in kinds]
+
+
+def added(sample: Sample, bare: Sample) -> tuple[float, float]:
+    """The difference of the means, and its standard error."""
+    return mean(sample) - mean(bare), sqrt((variance(sample) + variance(bare)) / len(bare))
 
 
 def calls(tracer: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/calls"
-        subprocess.run(["g++", "-O2", HERE / "calls.cpp", "-o", program, "-ldl"], check=True)
-        figures = measure([[program], [*tracer, program], [program, find_cupti()]], 3, 7)
-    print(f"{'ns a call':22}{'bare':>8}{'gpushim':>10}{'CUPTI':>10}{'ratio':>8}")
-    for call, bare, traced, cupti in zip(CALLS, *figures, strict=True):
-        ours, theirs = traced - bare, cupti - bare
-        print(f"{call:22}{bare:8.1f}{ours:+10.1f}{theirs:+10.1f}{ours / theirs:8.2f}", flush=True)
+        plain, clock = f"{folder}/calls", f"{folder}/clock"
+        for flags in ["-o", plain], ["-o", clock, "-DCLOCK"]:
+            subprocess.run(["g++", "-O2", HERE / "calls.cpp", *flags, "-ldl"], check=True)
+        figures = measure([[plain], [clock], [*tracer, plain], [plain, find_cupti()]], 3, 7)
+    print(f"{'ns a call':22}{'bare':>8}{'clock alone':>16}{'gpushim':>16}{'CUPTI':>16}{'ratio':>8}")
+    for call, bare, *others in zip(CALLS, *figures, strict=True):
+        _, (ours, _), (theirs, _) = costs = [added(sample, bare) for sample in others]
+        cells = "".join(f"{cost:+9.1f} ± {error:4.1f}" for cost, error in costs)
+        print(f"{call:22}{mean(bare):8.1f}{cells}{ours / theirs:8.2f}", flush=True)
 
 
 def pytorch(tracer: list[str]) -> None:
     loop = [sys.executable, str(HERE / "launch_loop.py")]
-    [bare], [traced] = measure([loop, tracer + loop], 6, 15)
-    print(f"PyTorch: {bare:.0f} ns a launch bare, {traced:.0f} traced, {traced / bare - 1:+.1%}")
+    [bare], [traced] = measure([loop, tracer + loop], 12, 9)
+    cost, error = (figure / mean(bare) for figure in added(traced, bare))
+    times = f"{mean(bare):.0f} ns a launch bare, {mean(traced):.0f} traced"
+    print(f"PyTorch: {times}, {cost:+.1%} ± {error:.1%}", flush=True)
 
 
 if __name__ == "__main__":
