@@ -34,6 +34,13 @@ fn a_probe_does_not_spoil_a_later_fork() {
         |sandbox| Setup::cuda().install_in(sandbox.path("")),
         || {
             assert_eq!(Selection::new().probe(true).preview().unwrap().id, "cuda:0");
+            let mut source_only = gpushim::Bundle::new(Vec::new());
+            source_only.source = Some("__global__ void k() {}".into());
+            // Whether this compiles depends on the machine, and asking starts no driver.
+            _ = Selection::new()
+                .probe(true)
+                .for_bundle(&source_only)
+                .preview();
             assert!(
                 !std::fs::read_to_string("/proc/self/maps")
                     .unwrap()
@@ -47,6 +54,9 @@ fn a_probe_does_not_spoil_a_later_fork() {
             assert!(succeeds_in_a_fork(use_the_gpu));
             assert!(use_the_gpu());
             assert!(!succeeds_in_a_fork(use_the_gpu));
+            let says_why =
+                || Device::select("gpu").is_err_and(|e| e.kind() == gpushim::ErrorKind::Forked);
+            assert!(succeeds_in_a_fork(says_why));
         },
     );
 }

@@ -122,6 +122,7 @@ impl<'a> Selection<'a> {
             selection: self,
             take,
             failures: Vec::new(),
+            unmatched: Vec::new(),
         };
         let selector = Selector::parse(text)?;
         let found = match &selector {
@@ -151,13 +152,25 @@ impl<'a> Selection<'a> {
         if let (Selector::Backend(..), [(_, only)]) = (&selector, &search.failures[..]) {
             return Err(only.clone());
         }
+        let forked = |(_, error): &&(_, Error)| error.kind() == ErrorKind::Forked;
+        if let Some((_, error)) = search.failures.iter().find(forked) {
+            return Err(error.clone());
+        }
+        let others = search.unmatched.iter().map(|device| {
+            let [uuid, address] =
+                [&device.uuid, &device.pci_address].map(|name| name.as_deref().unwrap_or("none"));
+            format!(
+                "\n  {}: its UUID is {uuid}, and its PCI address {address}",
+                device.id
+            )
+        });
         let lines = passed_over
             .iter()
             .map(|lost| format!("\n  {}: {}", lost.name, lost.reason));
         let message = format!(
             "no usable device is {:?}{}",
             text.trim(),
-            lines.collect::<String>()
+            others.chain(lines).collect::<String>()
         );
         Err(Error::new(ErrorKind::NoDevice, message))
     }
@@ -217,6 +230,8 @@ struct Search<'a, T> {
     selection: &'a Selection<'a>,
     take: Take<T>,
     failures: Vec<(String, Error)>,
+    /// The devices that the selector does not name.
+    unmatched: Vec<DeviceInfo>,
 }
 
 impl<T> Search<'_, T> {
@@ -228,8 +243,8 @@ impl<T> Search<'_, T> {
         let mut integrated = Vec::new();
         for backend in backends {
             let devices = self.note(backend.name(), self.selection.devices(backend));
-            let admitted = devices.into_iter().flatten().filter(|d| selector.admits(d));
-            let mut devices: Vec<_> = admitted.collect();
+            let mut devices = devices.unwrap_or_default();
+            (self.unmatched).extend(devices.extract_if(.., |device| !selector.admits(device)));
             devices.sort_by_key(|device| Reverse(device.total_memory));
             for info in devices {
                 if info.integrated {

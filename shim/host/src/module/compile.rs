@@ -114,8 +114,12 @@ fn chip(backend: Backend, device: &DeviceInfo) -> Result<Chip> {
         let message = format!("{} runs only images in its own format", device.id);
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let driver_version = backend.usable()?.driver_version.as_deref();
-    Ok(Chip::new(&device.arch, driver_version)?)
+    // Whoever probed may not want the driver started here.
+    let driver = match backend.probed().get() {
+        Some(probed) if !backend.has_started() => probed,
+        _ => backend.usable()?,
+    };
+    Ok(Chip::new(&device.arch, driver.driver_version.as_deref())?)
 }
 
 impl From<gpushim_compile::Error> for Error {

@@ -15,6 +15,7 @@ pub const CASES: &[Case] = cases![
     each_start_up_call_fails_in_turn => alone,
     a_driver_that_lacks_newer_calls => alone,
     a_driver_that_exports_a_launch_call_that_it_lacks => alone,
+    an_unknown_address_lists_the_known_ones => alone,
     a_driver_that_has_only_cuinit => alone,
     a_card_past_what_legacy_calls_can_count => alone,
     machine_code_is_preferred_to_ptx_that_is_too_new => alone,
@@ -183,6 +184,16 @@ fn a_driver_that_exports_a_launch_call_that_it_lacks(_: &Rig) -> Outcome {
     let rig = rig("cuda")?;
     compute(&rig)?;
     assert_eq!(rig.fake()?.report().count("cuLaunchKernel"), 1);
+    Ok(())
+}
+
+fn an_unknown_address_lists_the_known_ones(_: &Rig) -> Outcome {
+    let _fake = install(Setup::cuda());
+    let error = expect_error(Device::select("ff:00.0"), ErrorKind::NoDevice)?;
+    let info = rig("cuda")?.device.info().clone();
+    for name in [Some(info.id), info.uuid, info.pci_address] {
+        assert!(error.message().contains(&name.unwrap()), "{error}");
+    }
     Ok(())
 }
 
