@@ -53,24 +53,23 @@ unsafe extern "C" fn start(info: *mut DriverInfo) -> Status {
 }
 
 unsafe extern "C" fn device_info(_ordinal: u32, info: *mut DeviceInfo) -> Status {
-    guard(|| {
-        // SAFETY: the host passes a valid struct. Check `info.size` before you write a field that
-        // is newer than the ABI's first release.
-        let info = unsafe { &mut *info };
-        info.name = fixed_text("Sample device");
+    // SAFETY: the host passes a valid struct. An older host's may be shorter than ours, so check
+    // `size` before you write a field that is newer than the ABI's first release.
+    guard(|| unsafe {
+        (*info).name = fixed_text("Sample device");
         // These two tell the host to compile source into CPU images for this device.
-        info.isa = Isa::CPU;
-        info.arch = fixed_text(std::env::consts::ARCH);
-        info.total_memory = 1 << 30;
-        info.multiprocessors = 1;
-        info.warp_size = 32;
-        info.max_threads_per_block = 1024;
-        info.max_block = [1024, 1024, 64];
-        info.max_grid = [i32::MAX as u32, 65535, 65535];
-        info.default_shared_memory = gpushim_cpu::image::MAX_SHARED;
-        info.max_shared_memory = gpushim_cpu::image::MAX_SHARED;
-        info.managed_memory = true;
-        info.concurrent_managed_access = true;
+        (*info).isa = Isa::CPU;
+        (*info).arch = fixed_text(std::env::consts::ARCH);
+        (*info).total_memory = 1 << 30;
+        (*info).multiprocessors = 1;
+        (*info).warp_size = 32;
+        (*info).max_threads_per_block = 1024;
+        (*info).max_block = [1024, 1024, 64];
+        (*info).max_grid = [i32::MAX as u32, 65535, 65535];
+        (*info).default_shared_memory = gpushim_cpu::image::MAX_SHARED;
+        (*info).max_shared_memory = gpushim_cpu::image::MAX_SHARED;
+        (*info).managed_memory = true;
+        (*info).concurrent_managed_access = true;
         Ok(())
     })
 }

@@ -160,8 +160,8 @@ pub struct FunctionInfo {
 
 /// Makes the empty structs that a host hands to a plugin.
 ///
-/// A plugin sets their fields one by one, since an older host's struct may be shorter than its own.
-/// A new field must start past the old size: older plugins may leave anything in the padding.
+/// An older host's struct may be shorter than a plugin's, so a plugin sets fields one by one and,
+/// once these have grown, only through the raw pointer. A new field must start past the old size: older plugins may leave anything in the padding.
 macro_rules! blank {
     ($($info:ty),*) => {$(
         impl Default for $info {

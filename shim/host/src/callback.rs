@@ -72,6 +72,9 @@ impl Event {
 }
 
 /// Resolves when queued work has finished. Dropping it neither waits nor cancels the work.
+///
+/// Its waker is called from a stream's [callback](Stream::callback). An executor that polls inside
+/// `wake`, instead of scheduling the task, runs it there, where it cannot use a device.
 #[must_use = "a future does nothing unless it is awaited"]
 pub struct Finished(Result<(Arc<Timeline>, Arc<Mutex<Signal>>)>);
 

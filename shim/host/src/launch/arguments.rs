@@ -136,10 +136,16 @@ arg!(memory => memory.0.argument().indirect(), for [B: Arg] Indirect<B>);
 arg!(argument => *argument, for [] Argument<'_>);
 
 /// A kernel's arguments: a tuple of up to 24 [`Arg`]s, or a slice of [`Argument`]s.
-pub trait Args {
+pub trait Args: sealed::Sealed {
     /// Lends them in their erased form.
     fn with<R>(&self, lend: impl FnOnce(&[Argument<'_>]) -> R) -> R;
 }
+
+pub(super) mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for &[Argument<'_>] {}
 
 impl Args for &[Argument<'_>] {
     #[inline]

@@ -1,5 +1,6 @@
 //! Which arguments suit which parameters, for the compiler to check.
 
+use super::arguments::sealed::Sealed;
 use super::{Arg, Args, Argument, ByValue};
 use crate::{Buffer, Slice, SliceMut, Untyped};
 use bytemuck::{NoUninit, Pod};
@@ -44,6 +45,7 @@ pointers!(mut: &mut Buffer<T>, SliceMut<'_, T>, &mut SliceMut<'_, T>);
 
 macro_rules! tuples {
     (@one $($A:ident $P:ident)*) => {
+        impl<$($A: Arg),*> Sealed for ($($A,)*) {}
         impl<$($A: Arg),*> Args for ($($A,)*) {
             #[inline]
             #[allow(non_snake_case, reason = "each value is named after its type")]
