@@ -26,9 +26,10 @@ impl Stream {
         self.timeline.refuse_in_capture("record an event")?;
         let context = self.device.context();
         let _entered = context.enter()?;
+        // SAFETY: the context is current.
+        let create = || Handle::create(|out| unsafe { call!(context, event_create(true, out)) });
         let event = Event {
-            // SAFETY: the context is current.
-            handle: Handle::create(|out| unsafe { call!(context, event_create(true, out)) })?,
+            handle: self.device.retry_with_memory(create)?,
             device: self.device.clone(),
             checkpoint: self.timeline.checkpoint(),
         };

@@ -50,17 +50,22 @@ impl Device {
         let _entered = context.enter()?;
         // A stream of its own, so that no other thread ever records an event on it.
         let stream = Stream {
-            timeline: Timeline::for_capture(context)?,
+            timeline: self.retry_with_memory(|| Timeline::for_capture(context))?,
             device: self.clone(),
         };
         context.begin_capture();
         // SAFETY: the context is current, and the stream is new.
         unsafe { call!(context, capture_begin(stream.as_raw())) }
-            .inspect_err(|_| context.end_capture())?;
+            .inspect_err(|_| self.end_capture())?;
         Ok(Capture {
             stream,
             ended: false,
         })
+    }
+
+    fn end_capture(&self) {
+        self.context().end_capture();
+        self.0.blocks.after_capture();
     }
 }
 
@@ -79,7 +84,7 @@ impl Capture {
         // SAFETY: the context is current, and the stream is capturing.
         let end = |out| unsafe { call!(context, capture_end(self.stream.as_raw(), out)) };
         let handle = Handle::create(end);
-        context.end_capture();
+        device.end_capture();
         let handle = handle?;
 
         // Each resource once, with its strongest access.
@@ -107,7 +112,7 @@ impl Capture {
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        let timeline = self.stream.timeline.clone();
+        let (timeline, device) = (self.stream.timeline.clone(), self.stream.device.clone());
         if self.ended || timeline.context.is_forked() {
             return;
         }
@@ -118,7 +123,7 @@ impl Drop for Capture {
                 let graph = Handle::create(|out| call!(context, capture_end(stream, out)))?;
                 call!(context, graph_destroy(graph.raw()))
             }));
-            context.end_capture();
+            device.end_capture();
         });
     }
 }
@@ -139,12 +144,13 @@ impl Stream {
         // As a write, since drivers take one launch of a graph at a time.
         let uses = uses.chain([graph.resource.used(Access::Write)]);
         // SAFETY: the context is current, and the graph holds all that its work uses.
-        self.timeline.submit(uses, |stream| unsafe {
+        let launch = |stream: Handle| unsafe {
             call!(
                 self.timeline.context,
                 graph_launch(stream.raw(), graph.handle.raw())
             )
-        })
+        };
+        (self.device).retry_with_memory(|| self.timeline.submit(uses.clone(), launch))
     }
 }
 

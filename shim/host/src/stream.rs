@@ -35,8 +35,9 @@ impl Device {
 
     /// Makes a stream whose kernels go ahead of, or behind, other streams'.
     pub fn stream_with_priority(&self, priority: Priority) -> Result<Stream> {
+        let create = || Timeline::create(self.context(), priority as i32);
         Ok(Stream {
-            timeline: Timeline::create(self.context(), priority as i32)?,
+            timeline: self.retry_with_memory(create)?,
             device: self.clone(),
         })
     }

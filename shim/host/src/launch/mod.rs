@@ -38,8 +38,29 @@ impl Stream {
         grid: Grid,
         args: impl Fits<Parameters>,
     ) -> Result<()> {
+        let (function, grid) = (&*kernel.function, &grid);
         // SAFETY: passed on from the caller.
-        args.with(|arguments| unsafe { self.launch_function(&kernel.function, &grid, arguments) })
+        args.with(|arguments| unsafe {
+            self.launch_function(function, grid, arguments)
+                .or_else(|error| self.relaunch(error, function, grid, arguments))
+        })
+    }
+
+    /// A launch can run out of memory too, for its threads' stacks.
+    ///
+    /// # Safety
+    /// As for [`Stream::launch`].
+    #[cold]
+    unsafe fn relaunch(
+        &self,
+        error: Error,
+        function: &Function,
+        grid: &Grid,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        self.device.make_room(error)?;
+        // SAFETY: passed on from the caller.
+        unsafe { self.launch_function(function, grid, arguments) }
     }
 
     /// Inlined, so that for a tuple the loops unroll and the sizes are constants.

@@ -4,6 +4,7 @@ mod buffer;
 mod fill;
 mod host;
 mod pool;
+mod shelves;
 mod slice;
 mod staging;
 mod transfer;

@@ -1,18 +1,14 @@
 //! Keeping the memory of dropped buffers for the next ones.
 
 use super::allocate;
-use crate::context::Context;
-use crate::order::{Owner, Resource, Timeline, Tracker};
+use super::shelves::{Block, Shelves, size_class};
+use crate::context::{Context, report};
+use crate::order::{Owner, Resource, Tracker};
 use crate::table::call;
-use crate::{Device, ErrorKind, Result, Stream};
+use crate::{Device, Error, ErrorKind, Result, Stream, process};
 use gpushim_abi::Space;
-use parking_lot::Mutex;
-use std::collections::VecDeque;
+use parking_lot::{Mutex, RwLock};
 use std::sync::Arc;
-
-/// How many of a size's latest blocks are checked for one that needs no wait, and how many may be
-/// busy on other streams before the pool stops growing.
-const CANDIDATES: usize = 16;
 
 /// A device's pool of memory, from [`Device::pool`].
 ///
@@ -44,166 +40,82 @@ pub struct PoolStats {
 
 pub(crate) struct Blocks {
     context: Arc<Context>,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    /// Sorted by size, with each size's oldest block first. There are few sizes, so this is
-    /// quicker to search than a tree.
-    idle: Vec<(usize, VecDeque<Block>)>,
-    stats: PoolStats,
-    clock: u64,
-}
-
-struct Block {
-    address: u64,
-    bytes: usize,
-    tracker: Tracker,
-    idle_since: u64,
-}
-
-/// Rounds up to one of few sizes, so that similar requests share blocks.
-fn size_class(bytes: usize) -> usize {
-    let step = (bytes.next_power_of_two() / 16).clamp(256, 2 << 20);
-    bytes.max(1).next_multiple_of(step)
-}
-
-impl State {
-    /// Where the first size of at least `bytes` is, or would be.
-    #[inline]
-    fn position(&self, bytes: usize) -> usize {
-        self.idle.partition_point(|(size, _)| *size < bytes)
-    }
-
-    #[inline]
-    fn put(&mut self, block: Block) {
-        let at = self.position(block.bytes);
-        if self
-            .idle
-            .get(at)
-            .is_none_or(|(size, _)| *size != block.bytes)
-        {
-            self.idle.insert(at, (block.bytes, VecDeque::new()));
-        }
-        self.stats.idle += block.bytes;
-        self.idle[at].1.push_back(block);
-    }
-
-    #[inline]
-    fn take(&mut self, bytes: usize, timeline: &Timeline) -> Option<Block> {
-        let first = self.position(bytes);
-        // A graph waits only once, and nothing can be freed to make room while it is captured.
-        let may_grow =
-            self.stats.idle.saturating_add(bytes) <= self.stats.limit && !timeline.is_capturing();
-        let larger = self.idle[first..].iter_mut();
-        let mut sizes = larger.take_while(|(size, _)| *size <= bytes + bytes / 8);
-        let (_, blocks) = sizes.find(|(_, blocks)| !blocks.is_empty())?;
-        let mut latest = (0..blocks.len()).rev().take(CANDIDATES);
-        let block = match latest.find(|&at| blocks[at].tracker.is_ready_for(timeline)) {
-            Some(at) if at + 1 == blocks.len() => blocks.pop_back(),
-            Some(at) => blocks.remove(at),
-            // A busy block would make this stream wait for work that is none of its business.
-            None if may_grow && blocks.len() < CANDIDATES => None,
-            // Waiting for the oldest beats growing without bound while the host runs ahead.
-            None => blocks.pop_front(),
-        }?;
-        self.count_hit(block.bytes);
-        Some(block)
-    }
-
-    /// The smallest block that is large enough, however much of it goes to waste.
-    fn take_any(&mut self, bytes: usize) -> Option<Block> {
-        let first = self.position(bytes);
-        let mut larger = self.idle[first..].iter_mut();
-        let block = larger.find_map(|(_, blocks)| blocks.pop_front())?;
-        self.count_hit(block.bytes);
-        Some(block)
-    }
-
-    #[inline]
-    fn count_hit(&mut self, bytes: usize) {
-        self.stats.idle -= bytes;
-        self.stats.hits += 1;
-        self.count_in_use(bytes);
-    }
-
-    fn count_in_use(&mut self, bytes: usize) {
-        self.stats.in_use += bytes;
-        self.stats.peak = self.stats.peak.max(self.stats.in_use);
-    }
-
-    /// Takes out the longest idle blocks until at most `keep` bytes are left.
-    fn evict(&mut self, keep: usize) -> Vec<Block> {
-        let mut evicted = Vec::new();
-        while self.stats.idle > keep {
-            self.idle.retain(|(_, blocks)| !blocks.is_empty());
-            let sizes = self.idle.iter_mut().map(|(_, blocks)| blocks);
-            let oldest = sizes.min_by_key(|blocks| blocks[0].idle_since);
-            let Some(block) = oldest.and_then(VecDeque::pop_front) else {
-                break;
-            };
-            self.stats.idle -= block.bytes;
-            evicted.push(block);
-        }
-        evicted
-    }
+    shelves: Mutex<Shelves>,
+    /// Shared by threads that have taken blocks out and not yet freed them.
+    freeing: RwLock<()>,
 }
 
 impl Blocks {
     pub fn new(context: &Arc<Context>) -> Self {
-        let mut state = State::default();
-        state.stats.limit = usize::try_from(context.info.total_memory / 4).unwrap_or(usize::MAX);
+        let mut shelves = Shelves::default();
+        shelves.stats.limit = usize::try_from(context.info.total_memory / 4).unwrap_or(usize::MAX);
         Self {
             context: context.clone(),
-            state: Mutex::new(state),
+            shelves: Mutex::new(shelves),
+            freeing: RwLock::new(()),
         }
     }
 
     #[inline]
     pub fn give_back(&self, address: u64, bytes: usize, tracker: Tracker) {
-        self.update(|state| {
-            state.clock += 1;
-            state.stats.in_use -= bytes;
-            let block = Block {
-                address,
-                bytes,
-                tracker,
-                idle_since: state.clock,
-            };
-            if bytes > state.stats.limit {
+        self.update(|shelves| {
+            shelves.stats.in_use -= bytes;
+            let block = Block::new(address, bytes, tracker);
+            if bytes > shelves.stats.limit && !self.context.is_capturing() {
                 return vec![block];
             }
-            state.put(block);
-            match state.stats.idle > state.stats.limit {
-                true => state.evict(state.stats.limit),
-                false => Vec::new(),
-            }
+            shelves.put(block);
+            self.excess(shelves)
         });
     }
 
-    /// Changes the state, and then frees the blocks that the change took out.
+    /// Frees what a capture has kept past the limit.
+    pub fn after_capture(&self) {
+        self.update(|shelves| self.excess(shelves));
+    }
+
+    /// What is past the limit. A capture would put off freeing it, so then it stays of use here.
     #[inline]
-    fn update(&self, change: impl FnOnce(&mut State) -> Vec<Block>) {
+    fn excess(&self, shelves: &mut Shelves) -> Vec<Block> {
+        match shelves.stats.idle > shelves.stats.limit && !self.context.is_capturing() {
+            true => shelves.evict(shelves.stats.limit),
+            false => Vec::new(),
+        }
+    }
+
+    /// Changes the shelves, and then frees the blocks that the change took out.
+    #[inline]
+    fn update(&self, change: impl FnOnce(&mut Shelves) -> Vec<Block>) {
         // In a forked child, the lock's holder may be gone.
         if self.context.is_forked() {
             return;
         }
-        let evicted = change(&mut self.state.lock());
+        let mut shelves = self.shelves.lock();
+        let evicted = change(&mut shelves);
         if !evicted.is_empty() {
+            let _freeing = self.freeing.read_recursive();
+            drop(shelves);
             self.free(evicted);
         }
     }
 
     #[cold]
     fn free(&self, blocks: Vec<Block>) {
-        for mut block in blocks {
-            self.context.dispose(move |context| {
-                block.tracker.wait_until_unused()?;
+        let context = self.context.clone();
+        process::outside_callback(move || {
+            for Block {
+                address,
+                mut tracker,
+                ..
+            } in blocks
+            {
                 // SAFETY: the context is current, and the block idle and out of the pool.
-                unsafe { call!(context, memory_free(Space::DEVICE, block.address)) }
-            });
-        }
+                let free = move |context: &Context| unsafe {
+                    call!(context, memory_free(Space::DEVICE, address))
+                };
+                report(tracker.wait_until_unused().map(|()| context.dispose(free)));
+            }
+        });
     }
 }
 
@@ -217,8 +129,8 @@ impl Pool<'_> {
     /// What it holds now.
     pub fn stats(self) -> PoolStats {
         let mut stats = PoolStats::default();
-        self.0.update(|state| {
-            stats = state.stats;
+        self.0.update(|shelves| {
+            stats = shelves.stats;
             Vec::new()
         });
         stats
@@ -226,17 +138,18 @@ impl Pool<'_> {
 
     /// Sets the most bytes to keep idle; at first, a quarter of the device's memory. A drop that
     /// goes past the limit frees the longest idle blocks, and waits for their work.
+    /// While a graph is being captured on the device, that is put off until the capture ends.
     pub fn set_limit(self, bytes: usize) {
-        self.0.update(|state| {
-            state.stats.limit = bytes;
-            state.evict(bytes)
+        self.0.update(|shelves| {
+            shelves.stats.limit = bytes;
+            self.0.excess(shelves)
         });
     }
 
     /// Gives all idle memory back to the driver, after waiting for work that still uses it. While
     /// a graph is being captured on the device, that is put off until the capture ends.
     pub fn trim(self) {
-        self.0.update(|state| state.evict(0));
+        self.0.update(|shelves| shelves.evict(0));
     }
 }
 
@@ -254,47 +167,51 @@ impl Device {
 
     /// Runs `attempt`, and once more with the pool emptied if it runs out of memory.
     pub(crate) fn retry_with_memory<R>(&self, attempt: impl Fn() -> Result<R>) -> Result<R> {
-        let error = match attempt() {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => error,
-            outcome => return outcome,
-        };
+        attempt().or_else(|error| self.make_room(error).and_then(|()| attempt()))
+    }
+
+    /// Empties the pool if that may cure `error`, and otherwise gives the error back.
+    #[cold]
+    pub(crate) fn make_room(&self, error: Error) -> Result<()> {
+        if error.kind() != ErrorKind::OutOfMemory {
+            return Err(error);
+        }
         if self.context().is_capturing() {
             let cause = "nothing can be freed while a graph is captured; trim the pool first";
             return Err(error.because(cause));
         }
         self.pool().trim();
-        attempt()
+        // Another thread may have emptied it just before, and still be waiting for its work.
+        drop(self.0.blocks.freeing.write());
+        Ok(())
     }
 
     fn new_block(&self, bytes: usize) -> Result<Block> {
-        let Blocks { context, state } = &self.0.blocks;
-        let allocated = self.retry_with_memory(|| allocate(context, Space::DEVICE, bytes));
-        let mut state = state.lock();
-        let address = match allocated {
+        let allocated = self.retry_with_memory(|| allocate(self.context(), Space::DEVICE, bytes));
+        let mut shelves = self.0.blocks.shelves.lock();
+        match allocated {
+            Ok(address) => {
+                shelves.count_miss(bytes);
+                Ok(Block::new(address, bytes, Tracker::new()))
+            }
             // A capture has kept the pool from emptying.
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                return state.take_any(bytes).ok_or(error);
+                shelves.take_any(bytes).ok_or(error)
             }
-            outcome => outcome?,
-        };
-        state.stats.misses += 1;
-        state.count_in_use(bytes);
-        Ok(Block {
-            address,
-            bytes,
-            tracker: Tracker::new(),
-            idle_since: 0,
-        })
+            Err(error) => Err(error),
+        }
     }
 }
 
 impl Stream {
     pub(super) fn take_block(&self, bytes: usize) -> Result<(Arc<Resource>, u64)> {
         let (device, bytes) = (&self.device, size_class(bytes));
-        let Blocks { context, state } = &device.0.blocks;
+        let Blocks {
+            context, shelves, ..
+        } = &device.0.blocks;
         context.check_callable()?;
         context.health()?;
-        let reused = state.lock().take(bytes, &self.timeline);
+        let reused = shelves.lock().take(bytes, &self.timeline);
         let block = match reused {
             Some(block) => block,
             None => device.new_block(bytes)?,
@@ -303,20 +220,5 @@ impl Stream {
         let owner = Owner::Pool { address, bytes };
         let resource = Resource::new(device, Space::DEVICE, block.tracker, owner);
         Ok((Arc::new(resource), address))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::size_class;
-
-    #[test]
-    fn a_class_holds_the_request_and_wastes_little() {
-        let near_powers = (0..63).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]);
-        for bytes in near_powers.chain([isize::MAX as usize]) {
-            let class = size_class(bytes);
-            assert!(class >= bytes.max(1), "{bytes}");
-            assert!(class - bytes <= (bytes / 8).max(256), "{bytes}");
-        }
     }
 }

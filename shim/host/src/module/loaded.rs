@@ -139,12 +139,14 @@ impl Loaded {
         let (context, symbol) = (self.resource.device.context(), c_name(&listed.symbol)?);
         let _entered = context.enter()?;
         // SAFETY: the context is current, and the module loaded.
-        let handle = Handle::create(|out| unsafe {
+        let find = |out| unsafe {
             call!(
                 context,
                 module_function(self.handle.raw(), symbol.as_ptr(), out)
             )
-        })?;
+        };
+        // A driver may load the kernel only now.
+        let handle = (self.resource.device).retry_with_memory(|| Handle::create(find))?;
         let function = Function::new(self.resource.clone(), handle, listed)?;
         let slot = self.functions.entry(listed.symbol.clone());
         Ok(slot.or_insert(Arc::new(function)).clone())
@@ -153,16 +155,18 @@ impl Loaded {
     /// A variable's address and size.
     pub(super) fn global(&self, symbol: &str) -> Result<(u64, usize)> {
         let (context, module) = (self.resource.device.context(), self.handle.raw());
-        let (symbol, mut address, mut bytes) = (c_name(symbol)?, 0, 0);
-        let _entered = context.enter()?;
-        // SAFETY: the context is current, and the module loaded.
-        unsafe {
-            call!(
-                context,
-                module_global(module, symbol.as_ptr(), &mut address, &mut bytes)
-            )
-        }?;
-        Ok((address, bytes))
+        let (symbol, _entered) = (c_name(symbol)?, context.enter()?);
+        self.resource.device.retry_with_memory(|| {
+            let (symbol, mut address, mut bytes) = (symbol.as_ptr(), 0, 0);
+            // SAFETY: the context is current, and the module loaded.
+            unsafe {
+                call!(
+                    context,
+                    module_global(module, symbol, &mut address, &mut bytes)
+                )
+            }?;
+            Ok((address, bytes))
+        })
     }
 
     /// Asks the driver for the kernels' symbols.

@@ -1,14 +1,20 @@
 //! The pool that buffers come from.
 
-use crate::{Case, Outcome, Rig, expect_error};
+use super::Add;
+use crate::{Case, Gate, Outcome, Rig, expect_error};
 use gpushim::{ErrorKind, Stream};
-use gpushim_fakes::Fault;
+use gpushim_fakes::{Action, Fault};
+use std::time::Duration;
 
 pub const CASES: &[Case] = crate::cases![
     memory_is_kept_across_synchronisations,
     a_warm_allocation_calls_no_driver,
     the_limit_and_trim,
     it_empties_itself_before_it_gives_up,
+    every_call_that_runs_out_of_memory_empties_it,
+    two_threads_run_out_of_memory_at_once,
+    a_trim_that_waits_holds_up_no_capture,
+    the_limit_waits_for_the_end_of_a_capture,
     during_a_capture_it_hands_out_what_it_cannot_free,
     it_does_not_grow_while_the_host_runs_ahead,
     streams_do_not_wait_for_each_others_scratch,
@@ -85,6 +91,95 @@ fn it_empties_itself_before_it_gives_up(rig: &Rig) -> Outcome {
     fake.script([Fault::fail(vendor.pick("cuMemHostAlloc", "hipHostMalloc"), 2).nth(1)]);
     rig.device.pinned::<u8>(1)?;
     assert_eq!(rig.device.pool().stats().idle, 0);
+    Ok(())
+}
+
+fn every_call_that_runs_out_of_memory_empties_it(rig: &Rig) -> Outcome {
+    let (fake, vendor, stream) = (rig.fake()?, rig.driver()?.vendor, rig.device.stream()?);
+    let (module, add) = (rig.kernels()?, Add::new(rig)?);
+    let (mut sum, step) = (stream.zeros(1)?, stream.upload(&[1])?);
+    let graph = rig.device.capture(|on| add.launch(on, &mut sum, &step))?;
+    let survives = |cuda, hip, work: &mut dyn FnMut() -> gpushim::Result<()>| -> Outcome {
+        drop(stream.alloc::<u8>(MIB)?);
+        fake.script([Fault::fail(vendor.pick(cuda, hip), 2).nth(1)]);
+        work()?;
+        assert_eq!(rig.device.pool().stats().idle, 0, "{cuda}");
+        Ok(())
+    };
+    let launch = &mut || add.launch(&stream, &mut sum, &step);
+    survives("cuLaunchKernelEx", "hipModuleLaunchKernel", launch)?;
+    let replay = &mut || stream.replay(&graph);
+    survives("cuGraphLaunch", "hipGraphLaunch", replay)?;
+    let find = &mut || module.kernel("nothing").map(drop);
+    survives("cuModuleGetFunction", "hipModuleGetFunction", find)?;
+    let create = &mut || rig.device.stream().map(drop);
+    survives(
+        "cuStreamCreateWithPriority",
+        "hipStreamCreateWithPriority",
+        create,
+    )?;
+    let record = &mut || stream.record().map(drop);
+    survives("cuEventCreate", "hipEventCreateWithFlags", record)?;
+    assert_eq!(stream.download(&sum)?, [2]);
+    Ok(())
+}
+
+fn wait_until_empty(rig: &Rig) {
+    while rig.device.pool().stats().idle > 0 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// The second finds the pool empty while the first has yet to free what it took out.
+fn two_threads_run_out_of_memory_at_once(rig: &Rig) -> Outcome {
+    let (fake, vendor, stream) = (rig.fake()?, rig.driver()?.vendor, rig.device.stream()?);
+    let tenth = rig.device.info().total_memory as usize / 10;
+    let _most = stream.alloc::<u8>(7 * tenth)?;
+    drop(stream.alloc::<u8>(9 * tenth / 4)?);
+    let wait = vendor.pick("cuStreamSynchronize", "hipStreamSynchronize");
+    fake.script([Fault::new(wait, Action::Delay(200)).nth(1)]);
+    stream.fill(stream.alloc::<u8>(9 * tenth / 4)?.slice_mut(..1)?, 0)?;
+    std::thread::scope(|scope| {
+        let first = scope.spawn(|| stream.alloc::<u8>(tenth));
+        wait_until_empty(rig);
+        let _both = (stream.alloc::<u8>(tenth)?, first.join().expect("no panic")?);
+        assert_eq!(rig.device.pool().stats().idle, 0);
+        Ok(())
+    })
+}
+
+fn a_trim_that_waits_holds_up_no_capture(rig: &Rig) -> Outcome {
+    let (_fake, stream) = (rig.fake()?, rig.device.stream()?);
+    std::thread::scope(|scope| {
+        let gate = Gate::close(&stream)?;
+        drop(stream.zeros::<u8>(4096)?);
+        let trim = scope.spawn(|| rig.device.pool().trim());
+        wait_until_empty(rig);
+        std::thread::sleep(Duration::from_millis(20));
+        rig.device.capture(|_| Ok(()))?;
+        assert!(!trim.is_finished());
+        drop(gate);
+        Ok(())
+    })
+}
+
+fn the_limit_waits_for_the_end_of_a_capture(rig: &Rig) -> Outcome {
+    let (pool, stream) = (rig.device.pool(), rig.device.stream()?);
+    let before = pool.stats();
+    pool.set_limit(0);
+    let idle_during_a_capture = || -> Outcome<_> {
+        let capture = rig.device.begin_capture()?;
+        (0..3).try_for_each(|_| stream.alloc::<u8>(MIB).map(drop))?;
+        let idle = pool.stats().idle;
+        capture.finish()?;
+        Ok(idle)
+    };
+    let (during, after) = (idle_during_a_capture(), pool.stats());
+    pool.set_limit(before.limit);
+    assert_eq!(
+        (during?, after.idle, after.misses - before.misses),
+        (MIB, 0, 1)
+    );
     Ok(())
 }
 
