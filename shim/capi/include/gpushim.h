@@ -368,7 +368,8 @@ gpushim_status gpushim_buffer_address(const gpushim_buffer *buffer, uint64_t *ad
 // them until it next queues work on the buffer.
 gpushim_status gpushim_buffer_host(const gpushim_buffer *buffer, void **bytes);
 
-// Copies host memory into a buffer, and waits until that is done.
+// Copies host memory into a buffer, in the stream's order. That memory is the caller's again as
+// soon as this returns, though a small copy may be only queued.
 gpushim_status gpushim_write(const gpushim_stream *stream,
                              const gpushim_buffer *to,
                              size_t to_offset,

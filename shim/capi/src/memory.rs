@@ -102,7 +102,8 @@ pub unsafe extern "C" fn gpushim_buffer_host(
     }
 }
 
-/// Copies host memory into a buffer, and waits until that is done.
+/// Copies host memory into a buffer, in the stream's order. That memory is the caller's again as
+/// soon as this returns, though a small copy may be only queued.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gpushim_write(
     stream: *const gpushim_stream,

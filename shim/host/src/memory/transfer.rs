@@ -9,6 +9,9 @@ use gpushim_abi::{Direction, Space};
 /// The most that the host holds at a time when it carries bytes between back ends.
 const CARRY_BYTES: usize = 32 << 20;
 
+/// Up to here, keeping a copy of an upload costs next to nothing beside the driver's call.
+const SMALL_UPLOAD: usize = 16 << 10;
+
 /// One copy, as the plugin takes it.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer {
@@ -84,14 +87,47 @@ impl Stream {
         Ok(elements)
     }
 
-    /// Copies `from` into a buffer of the same length, and waits until that is done. To go on
+    /// Copies `from` into a buffer of the same length, in the stream's order.
+    ///
+    /// A small copy is usually only queued, and a large one waits until it is done. To go on
     /// meanwhile, [`copy`](Stream::copy) from [pinned](crate::Device::pinned) memory.
     pub fn write<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T>>, from: &[T]) -> Result<()> {
         let to = to.into();
         check_lengths(to.len(), from.len())?;
+        if self.try_queue_small(&to, bytemuck::cast_slice(from))? {
+            return Ok(());
+        }
         let transfer = Transfer::new(place(to.0), host_place(from.as_ptr()), size_of_val(from));
         // SAFETY: both sides have that size, and are borrowed.
         unsafe { self.transfer_now(to.writing(), transfer) }
+    }
+
+    /// Queues an upload from a copy that the stream keeps. False if it is left to `transfer_now`.
+    fn try_queue_small<T>(&self, to: &SliceMut<'_, T>, from: &[u8]) -> Result<bool> {
+        let (
+            Slice {
+                resource, address, ..
+            },
+            timeline,
+        ) = (to.0, &self.timeline);
+        let plain = resource.space == Space::DEVICE && self.owns(resource);
+        if !(1..=SMALL_UPLOAD).contains(&from.len()) || !plain || timeline.is_capturing() {
+            return Ok(false);
+        }
+        let mut turn = timeline.take_turn()?;
+        turn.order([to.writing()].into_iter())?;
+        let Some(held) = turn.hold(from) else {
+            return Ok(false);
+        };
+        let (stream, bytes) = (timeline.handle.raw(), from.len());
+        // SAFETY: the context is current, and both sides have that size until the copy has run.
+        unsafe {
+            call!(
+                timeline.context,
+                memory_copy(stream, Direction::UPLOAD, address, held, bytes)
+            )
+        }?;
+        Ok(true)
     }
 
     /// Waits for the work that writes `from`, and copies it into a slice of the same length.
@@ -105,7 +141,7 @@ impl Stream {
 
     /// Queues a copy between buffers of the same length, at least one of them on this device.
     ///
-    /// Between back ends the host carries the bytes, and the call waits until that is done.
+    /// Between back ends the host carries the bytes, and the call waits for them.
     pub fn copy<'a, 'b, T: Pod>(
         &self,
         to: impl Into<SliceMut<'a, T>>,

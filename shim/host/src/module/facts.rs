@@ -28,7 +28,9 @@ pub(super) fn fill(loaded: &Loaded) -> Result<()> {
     let facts = facts(device.info(), count as u32);
     let facts = &facts[..WORDS.min(bytes / size_of::<u32>())];
     let mut variable = Buffer::new(loaded.resource.clone(), address, facts.len());
-    device.stream()?.write(&mut variable, facts)
+    let stream = device.stream()?;
+    stream.write(&mut variable, facts)?;
+    stream.synchronize()
 }
 
 fn facts(device: &DeviceInfo, count: u32) -> [u32; WORDS] {

@@ -10,6 +10,7 @@
 //! one lock and writes to nothing shared.
 
 mod history;
+mod outbox;
 mod resource;
 mod timeline;
 

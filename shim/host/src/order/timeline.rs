@@ -1,6 +1,7 @@
 //! A stream's epochs, and the waits that order its work after other streams'.
 
 use super::history::Mark;
+use super::outbox::Outbox;
 use super::{Access, Retained, Use};
 use crate::context::Context;
 use crate::guard::Entered;
@@ -46,6 +47,7 @@ struct State {
     /// By tracker id: that id, and the stamp of its use.
     recent: [(u64, u64); RECENT],
     captured: Vec<Retained>,
+    outbox: Outbox,
 }
 
 impl State {
@@ -110,6 +112,7 @@ impl Timeline {
                 awaited: Vec::new(),
                 recent: [(0, 0); RECENT],
                 captured: Vec::new(),
+                outbox: Outbox::default(),
             }),
         })
     }
@@ -329,6 +332,16 @@ impl Turn<'_> {
     #[inline]
     pub fn order<'a>(&mut self, uses: impl Iterator<Item = Use<'a>> + Clone) -> Result<()> {
         self.timeline.order(&mut self.state, uses)
+    }
+
+    /// Keeps a copy of `bytes` until the next work has run, and gives its address; `None` if the
+    /// stream holds too much already. Order that work first.
+    pub fn hold(&mut self, bytes: &[u8]) -> Option<u64> {
+        let State { outbox, epoch, .. } = &mut *self.state;
+        if self.timeline.has_finished(outbox.epoch) {
+            outbox.clear();
+        }
+        outbox.hold(bytes, *epoch)
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each buffer has a twin on the host. A step locks the buffers that it uses, queues its work and
 //! does the same to their twins at once. So the locks give the order that gpushim must keep.
 
-use crate::{Case, Outcome, Rig};
+use crate::{Case, Outcome, Rig, block_on};
 use fastrand::Rng;
 use gpushim::{Buffer, Graph, Grid, Kernel, Result, Stream};
 use parking_lot::{Mutex, RwLock};
@@ -200,7 +200,9 @@ impl<'a> Program<'a> {
             }
             81..89 => self.check(&self.pairs(1, rng)[0].read(), rng)?,
             89..92 => self.overwrite(&mut self.pairs(1, rng)[0].write(), rng)?,
+            92 if rng.bool() => block_on(self.stream(rng).finished())?,
             92 => self.stream(rng).synchronize()?,
+            93 if rng.bool() => block_on(self.stream(rng).record()?.finished())?,
             93 => self.stream(rng).record()?.synchronize()?,
             94..96 => _ = self.stream(rng).is_idle()?,
             96 => self.stream(rng).wait(&self.stream(rng).record()?)?,

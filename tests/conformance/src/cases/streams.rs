@@ -20,6 +20,8 @@ pub const CASES: &[Case] = crate::cases![
     a_callback_runs_though_nobody_waits,
     a_callback_may_drop_but_not_call,
     a_callback_that_panics_ends_alone,
+    small_writes_wait_for_nothing,
+    many_small_writes_arrive_whole,
     futures,
     a_dropped_future_cancels_nothing,
 ];
@@ -212,6 +214,35 @@ fn a_callback_that_panics_ends_alone(rig: &Rig) -> Outcome {
 /// A gate, except in a sweep: if `Event::finished` fails half way, it waits for the event.
 fn hold(rig: &Rig, stream: &Stream) -> gpushim::Result<Option<Gate>> {
     (!rig.sweeping).then(|| Gate::close(stream)).transpose()
+}
+
+fn small_writes_wait_for_nothing(rig: &Rig) -> Outcome {
+    let (stream, other) = (rig.device.stream()?, rig.device.stream()?);
+    let (mut buffer, mut value) = (stream.zeros::<u32>(3)?, [0]);
+    let gate = hold(rig, &stream)?;
+    for at in 0..3 {
+        value[0] += 1;
+        stream.write(buffer.slice_mut(at..=at)?, &value)?;
+    }
+    assert!(gate.is_none() || !stream.is_idle()?);
+    drop(gate);
+    assert_eq!(other.download(&buffer)?, [1, 2, 3]);
+    Ok(())
+}
+
+/// They are several times what a stream holds at once.
+fn many_small_writes_arrive_whole(rig: &Rig) -> Outcome {
+    let (stream, values) = (rig.device.stream()?, super::pattern(200_000, 1));
+    let mut buffer = stream.alloc::<u32>(values.len())?;
+    rig.delay(&stream)?;
+    for start in (0..values.len()).step_by(4000) {
+        let range = start..start + 4000;
+        let passing = values[range.clone()].to_vec();
+        stream.write(buffer.slice_mut(range)?, &passing)?;
+    }
+    super::assert_same(&stream.download(&buffer)?, &values);
+    assert_eq!(stream.upload(&[(); 3])?.len(), 3);
+    Ok(())
 }
 
 fn futures(rig: &Rig) -> Outcome {
