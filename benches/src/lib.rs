@@ -28,8 +28,8 @@ pub trait Contender: Sized + Send + 'static {
     fn guard(&self) -> Result<impl Sized + use<Self>>;
     /// Allocates `len` elements, in stream order.
     fn alloc(&self, len: usize) -> Result<Self::Buffer>;
-    /// Uploads pageable memory, and waits until it has arrived.
-    fn write(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()>;
+    /// Uploads pageable memory, which need not have arrived when this returns.
+    fn send(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()>;
     /// Downloads into pageable memory, and waits until it has arrived.
     fn read(&self, to: &mut [u32], from: &Self::Buffer) -> Result<()>;
     /// Queues a copy within the device.
@@ -43,10 +43,16 @@ pub trait Contender: Sized + Send + 'static {
     /// Queues them, while their operands are alive.
     fn replay(&self, graph: &Self::Graph) -> Result<()>;
 
+    /// Uploads pageable memory, and waits until it has arrived.
+    fn write(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()> {
+        self.send(to, from)?;
+        self.synchronize()
+    }
+
     /// A new buffer that holds `from`.
     fn upload(&self, from: &[u32]) -> Result<Self::Buffer> {
         let mut buffer = self.alloc(from.len())?;
-        self.write(&mut buffer, from)?;
+        self.send(&mut buffer, from)?;
         Ok(buffer)
     }
 }

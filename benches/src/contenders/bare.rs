@@ -25,13 +25,16 @@ pub struct Bare {
     context: CUcontext,
     stream: CUstream,
     kernel: CUfunction,
+    /// Whether its memory comes from the driver's pool.
+    pooled: bool,
 }
 
-/// Memory from the driver's own pool.
+/// Device memory.
 pub struct Memory {
     address: CUdeviceptr,
     bytes: usize,
-    stream: CUstream,
+    /// The stream that frees it, if it is from the driver's pool.
+    stream: Option<CUstream>,
 }
 
 // SAFETY: any thread may use the driver's handles.
@@ -43,7 +46,12 @@ impl Drop for Memory {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the memory is ours, and was only used on this stream.
-        unsafe { cuMemFreeAsync(self.address, self.stream) };
+        unsafe {
+            match self.stream {
+                Some(stream) => cuMemFreeAsync(self.address, stream),
+                None => cuMemFree_v2(self.address),
+            }
+        };
     }
 }
 
@@ -56,6 +64,27 @@ impl Operands<Bare> {
 }
 
 impl Bare {
+    /// With `cuMemAlloc`, which spares a short program setting up the driver's pool.
+    pub fn without_pool() -> Result<Self> {
+        Ok(Self {
+            pooled: false,
+            ..Self::new()?
+        })
+    }
+
+    /// Sets how many idle bytes the driver's pool keeps at a synchronisation; at first, none.
+    pub fn keep_idle(mut bytes: u64) -> Result<()> {
+        let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+        let mut pool = null_mut();
+        driver!(cuDeviceGetDefaultMemPool(&mut pool, 0));
+        driver!(cuMemPoolSetAttribute(
+            pool,
+            threshold,
+            (&raw mut bytes).cast()
+        ));
+        Ok(())
+    }
+
     /// With a kernel that takes the same arguments, and returns at once.
     pub fn with_empty_kernel() -> Result<Self> {
         Self::load(EMPTY_PTX)
@@ -81,6 +110,7 @@ impl Bare {
             context,
             stream,
             kernel,
+            pooled: true,
         })
     }
 
@@ -136,8 +166,12 @@ impl Contender for Bare {
 
     #[inline]
     fn alloc(&self, len: usize) -> Result<Memory> {
-        let (mut address, bytes, stream) = (0, len * size_of::<u32>(), self.stream);
-        driver!(cuMemAllocAsync(&mut address, bytes, stream));
+        let (mut address, bytes) = (0, len * size_of::<u32>());
+        let stream = self.pooled.then_some(self.stream);
+        match stream {
+            Some(stream) => driver!(cuMemAllocAsync(&mut address, bytes, stream)),
+            None => driver!(cuMemAlloc_v2(&mut address, bytes)),
+        }
         Ok(Memory {
             address,
             bytes,
@@ -145,10 +179,10 @@ impl Contender for Bare {
         })
     }
 
-    fn write(&self, to: &mut Memory, from: &[u32]) -> Result<()> {
+    fn send(&self, to: &mut Memory, from: &[u32]) -> Result<()> {
         let (bytes, from) = (size_of_val(from).min(to.bytes), from.as_ptr().cast());
         driver!(cuMemcpyHtoDAsync_v2(to.address, from, bytes, self.stream));
-        self.synchronize()
+        Ok(())
     }
 
     fn read(&self, to: &mut [u32], from: &Memory) -> Result<()> {

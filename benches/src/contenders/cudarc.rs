@@ -44,9 +44,8 @@ impl Contender for Cudarc {
         Ok(unsafe { self.stream.alloc(len) }?)
     }
 
-    fn write(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()> {
-        self.stream.memcpy_htod(from, to)?;
-        self.synchronize()
+    fn send(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()> {
+        Ok(self.stream.memcpy_htod(from, to)?)
     }
 
     fn read(&self, to: &mut [u32], from: &Self::Buffer) -> Result<()> {

@@ -59,7 +59,7 @@ impl Contender for Shim {
         Ok(self.stream.alloc(len)?)
     }
 
-    fn write(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()> {
+    fn send(&self, to: &mut Self::Buffer, from: &[u32]) -> Result<()> {
         Ok(self.stream.write(to, from)?)
     }
 

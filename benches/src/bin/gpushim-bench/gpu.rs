@@ -73,7 +73,25 @@ pub fn measure(report: &mut Report, device: &Device) {
     let work = "allocate and free 1 MiB";
     report.compare(work, 0.3, &against_driver(0.2), each!(allocate(false)));
     let work = "allocate and free 1 MiB, then synchronise";
-    report.compare(work, 0.3, &against_driver(0.2), each!(allocate(true)));
+    let peers = [
+        ("bare driver", Some(0.2)),
+        ("bare, pool kept", Some(1.0)),
+        ("cudarc", None),
+    ];
+    report.compare(work, 0.3, &peers, || {
+        let mut bare = allocate::<Bare>(true)?;
+        let kept = move |check| {
+            Bare::keep_idle(u64::MAX)?;
+            let time = bare(check);
+            Bare::keep_idle(0).and(time)
+        };
+        Ok(vec![
+            allocate::<Shim>(true)?,
+            allocate::<Bare>(true)?,
+            Box::new(kept),
+            allocate::<Cudarc>(true)?,
+        ])
+    });
 
     let mut compare_copies = |way: Way, bytes, target| {
         let host = Rc::new(RefCell::new(vec![0; bytes / size_of::<u32>()]));
@@ -86,10 +104,22 @@ pub fn measure(report: &mut Report, device: &Device) {
         );
     };
     for (way, target) in [(Way::Upload, 0.25), (Way::Download, 0.5)] {
-        for bytes in [4, 4 * KIB, 64 * KIB, MIB, 4 * MIB, 8 * MIB, 16 * MIB] {
+        for bytes in [
+            4,
+            4 * KIB,
+            16 * KIB,
+            64 * KIB,
+            MIB,
+            4 * MIB,
+            8 * MIB,
+            16 * MIB,
+        ] {
             compare_copies(way, bytes, 1.05);
         }
         compare_copies(way, 256 * MIB, target);
+    }
+    for bytes in [4, 4 * KIB, 16 * KIB] {
+        compare_copies(Way::Send, bytes, 1.05);
     }
     compare_copies(Way::Within, 4, 1.05);
     compare_copies(Way::Within, 16 * MIB, 1.05);
@@ -148,6 +178,8 @@ fn allocate<C: Contender>(synchronize: bool) -> Result<Sampler> {
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     Upload,
+    /// An upload, timed only until the call returns.
+    Send,
     Download,
     Within,
 }
@@ -156,6 +188,7 @@ impl Way {
     fn name(self, bytes: usize) -> String {
         let way = match self {
             Self::Upload => "upload",
+            Self::Send => "queue an upload of",
             Self::Download => "download",
             Self::Within => "device copy of",
         };
@@ -172,6 +205,7 @@ impl Way {
 fn copy<C: Contender>(way: Way, host: Rc<RefCell<Vec<u32>>>) -> Result<Sampler> {
     let (contender, len) = (C::new()?, host.borrow().len());
     let bytes = len * size_of::<u32>();
+    let uploads = matches!(way, Way::Upload | Way::Send);
     let mut buffer = contender.alloc(len)?;
     let mut second = contender.alloc(if way == Way::Within { len } else { 1 })?;
     Ok(Box::new(move |check| {
@@ -180,13 +214,14 @@ fn copy<C: Contender>(way: Way, host: Rc<RefCell<Vec<u32>>>) -> Result<Sampler> 
         let values = host[0] + 1..;
         if check {
             (host.iter_mut().zip(values.clone())).for_each(|(slot, value)| *slot = value);
-            if way != Way::Upload {
+            if !uploads {
                 contender.write(&mut buffer, &host)?;
                 host.fill(0);
             }
         }
         let mut once = || match way {
             Way::Upload => contender.write(&mut buffer, &host),
+            Way::Send => contender.send(&mut buffer, &host),
             Way::Download => contender.read(&mut host, &buffer),
             Way::Within => {
                 contender.copy(&mut second, &buffer)?;
@@ -198,9 +233,10 @@ fn copy<C: Contender>(way: Way, host: Rc<RefCell<Vec<u32>>>) -> Result<Sampler> 
             once()?;
         }
         let each = time((4 * MIB / bytes).clamp(1, 20) as u32, once)?;
+        contender.synchronize()?;
         if check {
             if way != Way::Download {
-                let copied = if way == Way::Upload { &buffer } else { &second };
+                let copied = if uploads { &buffer } else { &second };
                 host.fill(0);
                 contender.read(&mut host, copied)?;
             }
