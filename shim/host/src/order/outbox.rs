@@ -1,6 +1,6 @@
 //! A stream's own copies of small uploads, so that their callers need not wait.
 
-const CAPACITY: usize = 256 << 10;
+const CAPACITY: usize = 1 << 20;
 
 /// Bytes that queued copies have yet to read. They never move, and are allocated on first use.
 #[derive(Default)]

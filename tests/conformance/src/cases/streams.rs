@@ -230,9 +230,9 @@ fn small_writes_wait_for_nothing(rig: &Rig) -> Outcome {
     Ok(())
 }
 
-/// They are several times what a stream holds at once.
+/// They are more than twice what a stream holds at once.
 fn many_small_writes_arrive_whole(rig: &Rig) -> Outcome {
-    let (stream, values) = (rig.device.stream()?, super::pattern(200_000, 1));
+    let (stream, values) = (rig.device.stream()?, super::pattern(600_000, 1));
     let mut buffer = stream.alloc::<u32>(values.len())?;
     rig.delay(&stream)?;
     for start in (0..values.len()).step_by(4000) {
