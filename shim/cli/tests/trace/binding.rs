@@ -227,12 +227,14 @@ fn both_paths_record_the_same_fields_and_a_true_length() {
         "cuMemcpy2D_v2 @",
         "cuEventCreate 0 2",
         "cuCtxGetCurrent &k",
+        "cuDeviceGetCount &k",
     ];
     let calls = [
         "cuLaunchKernel",
         "cuMemcpy2D",
         "cuEventCreate",
         "cuCtxGetCurrent",
+        "cuDeviceGetCount",
     ];
     for options in both_paths(&calls) {
         let options: Vec<_> = options.iter().map(String::as_str).chain(["-l"]).collect();
@@ -245,7 +247,9 @@ fn both_paths_record_the_same_fields_and_a_true_length() {
         ] {
             traced.assert_says(line);
         }
-        let length = traced.column("calls", "total_ns")["cuCtxGetCurrent"];
+        let lengths = traced.column("calls", "total_ns");
+        assert_eq!(lengths["cuCtxGetCurrent"], 0);
+        let length = lengths["cuDeviceGetCount"];
         let elapsed = traced.summary["elapsed_ns"].as_u64().unwrap();
         assert!((900_000..elapsed).contains(&length), "{length}");
     }

@@ -7,7 +7,6 @@ use super::thread::Thread;
 use super::{Agent, images, kernels, memory, resolve, timing, x86_64};
 use crate::calls::{self, Effect, Role, Source};
 use crate::record::{UNKNOWN, kind, outcome};
-use crate::session::ticks;
 use core::ffi::{CStr, c_char};
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -106,7 +105,7 @@ pub type Leave = unsafe extern "C" fn(&'static Frame, u64, &'static Entry) -> u6
 /// The frame is open for this entry, whose call has just returned `result`.
 pub unsafe extern "C" fn leave(frame: &'static Frame, result: u64, entry: &'static Entry) -> u64 {
     // SAFETY: the caller vouches for it.
-    unsafe { leave_at(frame, result, entry, ticks()) }
+    unsafe { leave_at(frame, result, entry, frame.end(entry.signature.effect)) }
 }
 
 /// The same, for a call that ended at `end`.

@@ -263,7 +263,7 @@ impl Agent {
         .fold(0, |bits, (index, _)| bits | 1 << index);
         let has_name = |field: &Field| matches!(field.0, Role::Kernel | Role::Name | Role::Path);
         let needs_only_a_record = match signature.effect {
-            Effect::Other => !signature.fields.iter().any(has_name),
+            Effect::Other | Effect::Glance => !signature.fields.iter().any(has_name),
             Effect::Copy | Effect::Fill | Effect::Launch | Effect::LaunchGraph | Effect::Wait => {
                 !settings.device_times.load(Relaxed)
             }

@@ -6,6 +6,7 @@ use super::entry::Entry;
 use super::thread::Thread;
 use super::x86_64::{self, Incoming};
 use super::{Agent, memory, timing};
+use crate::calls::Effect;
 use crate::session::ticks;
 use core::cell::Cell;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -30,6 +31,15 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The time at which its call, which has this effect and has just returned, ends.
+    #[inline(always)]
+    pub fn end(&self, effect: Effect) -> u64 {
+        match effect {
+            Effect::Glance => self.start.get(),
+            _ => ticks(),
+        }
+    }
+
     #[inline(always)]
     pub fn close(&self, thread: &Thread) {
         thread.set_current_call(0);

@@ -9,7 +9,6 @@ use super::frame::Frame;
 use super::{Agent, x86_64};
 use crate::calls::{self, Field, MAX_FIELDS, Role};
 use crate::record::{CALL_WORDS, Header, kind};
-use crate::session::ticks;
 
 /// The function for the signature with this index.
 pub fn leave_for(signature: u16) -> Leave {
@@ -29,7 +28,7 @@ unsafe extern "C" fn leave<const SIGNATURE: u16>(
     result: u64,
     entry: &'static Entry,
 ) -> u64 {
-    let end = ticks();
+    let end = frame.end(const { calls::signature(SIGNATURE).effect });
     // SAFETY: the caller vouches for it, and 0 is success.
     unsafe {
         if result as i32 == 0 && record::<SIGNATURE>(frame, entry, end).is_some() {

@@ -37,6 +37,9 @@ pub type Field = (Role, Source);
 pub enum Effect {
     /// Nothing that is followed.
     Other,
+    /// Reads the thread's own state. That takes less than reading the clock does, and frameworks
+    /// do it several times a launch, so the call is stamped once and has no length.
+    Glance,
     /// Returns something other than a code.
     NoStatus,
     /// Allocates memory that counts against a limit.

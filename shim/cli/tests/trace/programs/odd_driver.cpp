@@ -38,8 +38,9 @@ int cuOuter() { return cuInit(0) + 1; }
 int cuGetErrorName(int, const char** name) { return *name = "odd\"\n\x1b[2J\xff", 0; }
 
 int cuHang() { return write(1, "hanging\n", 8), pause(); }
-// Slow, but not for the tracer, which asks with a 0 in place.
-int cuCtxGetCurrent(long* context) { return *context ? (*context = 42, usleep(1000)) : 0; }
+// The tracer asks with a 0 in place, and sees no context.
+int cuCtxGetCurrent(long* context) { return *context = *context ? 42 : 0, 0; }
+int cuDeviceGetCount(int* count) { return *count = 1, usleep(1000); }
 int cuMemCreate(long* handle) { return *handle = handles += 0x1000, 0; }
 int cuMemAllocPitch_v2(long* address, long* pitch, long width) {
   return *pitch = (width + 511) & ~511, cuMemCreate(address);
