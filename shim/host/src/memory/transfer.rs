@@ -141,7 +141,7 @@ impl Stream {
 
     /// Queues a copy between buffers of the same length, at least one of them on this device.
     ///
-    /// Between back ends the host carries the bytes, and the call waits for them.
+    /// Between back ends the host carries the bytes, and the call waits until that is done.
     pub fn copy<'a, 'b, T: Pod>(
         &self,
         to: impl Into<SliceMut<'a, T>>,
@@ -220,7 +220,7 @@ impl Stream {
             reader.read(held, from.slice(range.clone())?)?;
             writer.write(to.slice_mut(range)?, held)?;
         }
-        Ok(())
+        writer.synchronize()
     }
 
     /// Copies between a buffer and ordinary host memory, and waits. Drivers often take such
