@@ -136,6 +136,52 @@ fn a_call_from_a_signal_handler_is_recorded_or_counted_as_lost() {
     assert_eq!(traced.summary["bytes_moved"]["unspecified"], 6 * made[0]);
 }
 
+fn trace_detour(name: &str, options: &[&str]) -> Traced {
+    let folder = TempDir::new().unwrap();
+    let client = folder.path().join("client");
+    compile(
+        "detours.c",
+        &client,
+        &[
+            ODD_DRIVER.as_os_str(),
+            "-O2".as_ref(),
+            "-Wl,-z,now".as_ref(),
+        ],
+    );
+    let mut command = Command::new(client);
+    let traced = trace(options, command.arg(name).env("LD_LIBRARY_PATH", scratch()));
+    assert!(traced.status.success(), "{}", traced.stderr);
+    traced
+}
+
+#[test]
+fn a_call_reads_nothing_past_the_end_of_a_coroutines_stack() {
+    assert_eq!(trace_detour("coroutine", &[]).counts()["cuEventRecord"], 2);
+}
+
+#[test]
+fn a_handler_may_overtake_a_thread_that_waits_for_room() {
+    let traced = trace_detour("handler", &["--log-file=/dev/null"]);
+    let number = |text: &str| text.split_whitespace().next().unwrap().parse().unwrap();
+    let lost: u64 = traced.summary["notes"][0].as_str().map_or(0, number);
+    assert_eq!(
+        traced.counts()["cuEventRecord"] + lost,
+        number(&traced.stdout)
+    );
+}
+
+#[test]
+fn a_call_that_forks_ends_in_each_process() {
+    let traced = trace_detour("fork", &["-l"]);
+    let calls = traced
+        .stderr
+        .lines()
+        .filter(|line| line.contains("cuCallBack("));
+    let mut callers = Vec::from_iter(calls.filter_map(|line| line.split(['[', ']']).nth(1)));
+    callers.dedup();
+    assert_eq!(callers.len(), 2, "{}", traced.stderr);
+}
+
 #[test]
 fn a_child_with_an_environment_of_its_own_is_seen() {
     let (folder, client) = (TempDir::new().unwrap(), script(&*ODD_DRIVER, &["cuInit 0"]));

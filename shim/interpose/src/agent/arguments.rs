@@ -12,11 +12,11 @@ pub struct Arguments(Cell<[u64; MAX_ARGUMENTS]>);
 
 impl Arguments {
     /// # Safety
-    /// `incoming` is what the trampoline passed.
+    /// `incoming` is what the trampoline passed, for a call of this entry.
     #[inline(always)]
-    pub unsafe fn keep(&self, incoming: *const Incoming) {
+    pub unsafe fn keep(&self, incoming: *const Incoming, entry: &Entry) {
         // SAFETY: the caller vouches for it.
-        self.0.set(unsafe { Incoming::arguments(incoming) });
+        self.0.set(unsafe { Incoming::arguments(incoming, entry) });
     }
 
     #[inline]

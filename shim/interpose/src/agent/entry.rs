@@ -2,7 +2,7 @@
 
 use super::call::{self, Leave};
 use super::driver::Driver;
-use super::x86_64::{STUBS, stub, stub_index};
+use super::x86_64::{REGISTER_ARGUMENTS, STUBS, stub, stub_index};
 use super::{Agent, plain};
 use crate::calls::{self, Effect, Field, Role, Signature};
 use crate::record::{CALL_WORDS, Header};
@@ -93,6 +93,8 @@ pub struct Entry {
     pub has_status: bool,
     /// When it succeeds, there is nothing to do but record it, and only a launch has a name.
     pub is_plain: bool,
+    /// Some field is on the stack. Otherwise that is left unread: a coroutine's may end just above.
+    pub uses_stack: bool,
 }
 
 impl Entry {
@@ -273,6 +275,7 @@ impl Agent {
         let is_plain = needs_only_a_record && faults == 0 && library.vendor() != Vendor::Plugin;
         Entry {
             is_plain,
+            uses_stack: signature.arguments() > REGISTER_ARGUMENTS,
             leave: if is_plain {
                 plain::leave_for(index)
             } else {

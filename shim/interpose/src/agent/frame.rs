@@ -91,7 +91,7 @@ pub unsafe extern "C" fn enter(incoming: *const Incoming, entry: &'static Entry)
     };
     // SAFETY: the arguments are the program's, for this entry.
     unsafe {
-        frame.arguments.keep(incoming);
+        frame.arguments.keep(incoming, entry);
         call::prepare(&call, frame);
     }
     let target = match frame.injected.get() {

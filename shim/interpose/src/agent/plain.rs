@@ -65,6 +65,7 @@ unsafe fn record<const SIGNATURE: u16>(frame: &Frame, entry: &Entry, end: u64) -
     let values: [u64; MAX_FIELDS] = read!(0 1 2 3 4 5 6 7 8 9);
     words[CALL_WORDS..].copy_from_slice(&values);
     let thread = x86_64::thread();
+    thread.is_settled(Agent::get()?).then_some(())?;
     thread.write_at_once(&words[..length])?;
     frame.close(thread);
     Some(())

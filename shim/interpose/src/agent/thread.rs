@@ -51,6 +51,12 @@ impl Thread {
         }
     }
 
+    /// Whether its slot is certain to be its own, and not that of a parent process.
+    #[inline(always)]
+    pub fn is_settled(&self, agent: &Agent) -> bool {
+        self.settled_in.get() == agent.process.number.load(Relaxed)
+    }
+
     #[inline]
     pub fn set_current_call(&self, name: u32) {
         if let Some(Place { slot, .. }) = self.place.get() {
@@ -141,6 +147,8 @@ impl Thread {
     /// Starts a record. It waits while the ring is full, and gives up if the launcher is gone.
     pub fn record(&self, agent: &Agent, header: Header) -> Option<Record<'_>> {
         loop {
+            // A callback or a signal handler may have forked since the call began.
+            self.arrive(agent);
             let Some(mut record) = self.start_record() else {
                 agent.session().lost_calls.fetch_add(1, Relaxed);
                 return None;
@@ -162,7 +170,8 @@ impl Thread {
     #[cold]
     fn raise_limit(&self, session: &Session, slot: &Slot, end: u32) -> bool {
         let limit = end.wrapping_add(STRIDE);
-        let needed = |read: u32| limit.wrapping_sub(read) as usize;
+        // A signal handler may write, and the launcher read, past the limit meanwhile.
+        let needed = |read: u32| (limit.wrapping_sub(read) as i32).max(0) as usize;
         while session.is_read() {
             let read = slot.read.load(Acquire);
             if needed(read) > RING_WORDS / 2 {

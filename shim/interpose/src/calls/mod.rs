@@ -196,6 +196,18 @@ impl Signature {
         Self { since, ..self }
     }
 
+    /// How many arguments it takes to reach all its fields.
+    pub fn arguments(&self) -> usize {
+        use Source::*;
+        let reach = |&(_, source): &Field| match source {
+            Word(index) | Int(index) | High(index) | Text(index) | Channel(index) => index + 1,
+            WordAt(index, _) | IntAt(index, _) => index + 1,
+            Sum(index, count) => index.max(count) + 1,
+            Fixed(_) => 0,
+        };
+        self.fields.iter().map(reach).max().unwrap_or(0).into()
+    }
+
     /// Where the first field with this role is.
     pub fn source(&self, role: Role) -> Option<Source> {
         let field = self.fields.iter().find(|field| field.0 == role)?;

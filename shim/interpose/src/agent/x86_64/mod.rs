@@ -2,7 +2,7 @@
 
 mod trampoline;
 
-pub use trampoline::{Incoming, STUBS, is_in_trampoline, stub, stub_index};
+pub use trampoline::{Incoming, REGISTER_ARGUMENTS, STUBS, is_in_trampoline, stub, stub_index};
 
 use super::thread::Thread;
 use core::arch::{asm, global_asm};

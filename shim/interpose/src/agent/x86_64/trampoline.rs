@@ -12,11 +12,13 @@ use core::mem::offset_of;
 /// How many entry points can be redirected in one process.
 pub const STUBS: usize = 4096;
 const STUB_BYTES: usize = 16;
+/// How many integer arguments come before those on the stack.
+pub const REGISTER_ARGUMENTS: usize = 6;
 
 /// The stack as the trampoline hands it to [`enter`].
 #[repr(C)]
 pub struct Incoming {
-    registers: [u64; 6],
+    registers: [u64; REGISTER_ARGUMENTS],
     /// `rax` and the vector arguments.
     saved: [u64; 17],
     pub return_address: usize,
@@ -26,14 +28,15 @@ impl Incoming {
     /// The first arguments, counted in words over the registers and then the stack.
     ///
     /// # Safety
-    /// `this` is what the trampoline passed.
+    /// `this` is what the trampoline passed, for a call of this entry.
     #[inline(always)]
-    pub unsafe fn arguments(this: *const Self) -> [u64; MAX_ARGUMENTS] {
+    pub unsafe fn arguments(this: *const Self, entry: &Entry) -> [u64; MAX_ARGUMENTS] {
         // SAFETY: stack arguments follow the return address. If the call has fewer, these are the
         // last words of its callers' frames. Single reads are served from the recent stores.
         core::array::from_fn(|index| unsafe {
-            match index.checked_sub(6) {
+            match index.checked_sub(REGISTER_ARGUMENTS) {
                 None => (&raw const (*this).registers[index]).read_volatile(),
+                Some(_) if !entry.uses_stack => 0,
                 Some(index) => this.add(1).cast::<u64>().add(index).read_volatile(),
             }
         })
@@ -65,6 +68,7 @@ unsafe extern "C" {
 #[unsafe(naked)]
 unsafe extern "C" fn stubs() {
     naked_asm!(
+        ".cfi_startproc",
         ".set gpushim_entry, {entries}",
         ".rept {count}",
         "endbr64",
@@ -75,6 +79,7 @@ unsafe extern "C" fn stubs() {
         "int3",
         ".set gpushim_entry, gpushim_entry + {entry_bytes}",
         ".endr",
+        ".cfi_endproc",
         count = const STUBS,
         entries = const offset_of!(Agent, entries) + Entries::FIRST,
         entry_bytes = const size_of::<Entry>(),
@@ -115,8 +120,9 @@ unsafe extern "C" fn trampoline() {
         "mov [r10 + {arguments}], rdi; mov [r10 + {arguments} + 8], rsi",
         "mov [r10 + {arguments} + 16], rdx; mov [r10 + {arguments} + 24], rcx",
         "mov [r10 + {arguments} + 32], r8; mov [r10 + {arguments} + 40], r9",
+        "cmp byte ptr [r11 + {uses_stack}], 0; je 3f",
         ".irp n, 8, 16, 24; mov rax, [rsp + \\n]; mov [r10 + {arguments} + 40 + \\n], rax; .endr",
-        "mov rax, [r10 + {slot}]; mov edx, [r11 + {name}]; mov [rax + {current_call}], edx",
+        "3: mov rax, [r10 + {slot}]; mov edx, [r11 + {name}]; mov [rax + {current_call}], edx",
         "mov r11, [r11 + {target}]",
         "rdtsc; shl rdx, 32; or rax, rdx; mov [r10 + {start}], rax",
         "mov rax, [rsp - 8]; mov rdx, [r10 + {arguments} + 16]",
@@ -160,6 +166,7 @@ unsafe extern "C" fn trampoline() {
         slot = const offset_of!(Thread, place),
         current_call = const offset_of!(Slot, current_call),
         is_plain = const offset_of!(Entry, is_plain),
+        uses_stack = const offset_of!(Entry, uses_stack),
         name = const offset_of!(Entry, name),
         target = const offset_of!(Entry, target),
         signature = const offset_of!(Entry, signature_index),
