@@ -111,7 +111,7 @@ pub fn measure(report: &mut Report, device: &Device) {
             64 * KIB,
             MIB,
             4 * MIB,
-            8 * MIB,
+            12 * MIB,
             16 * MIB,
         ] {
             compare_copies(way, bytes, 1.05);

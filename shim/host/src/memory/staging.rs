@@ -34,7 +34,7 @@ fn workers(direction: Direction, bytes: usize, cores: impl FnOnce() -> usize) ->
     // For a smaller copy, starting threads costs more than it saves. Drivers download ordinary
     // memory about twice as fast as they upload it, so that takes more to beat.
     let fewest = match direction {
-        Direction::UPLOAD if bytes >= 8 << 20 => 2,
+        Direction::UPLOAD if bytes >= 12 << 20 => 2,
         Direction::DOWNLOAD if bytes >= 16 << 20 => 4,
         _ => return None,
     };
@@ -205,8 +205,8 @@ mod tests {
     #[test]
     fn threads_are_used_only_where_they_win() {
         let on = |cores, direction, mib: usize| workers(direction, mib << 20, || cores);
-        assert_eq!(on(64, Direction::UPLOAD, 7), None);
-        assert_eq!(on(64, Direction::UPLOAD, 8), Some(4));
+        assert_eq!(on(64, Direction::UPLOAD, 11), None);
+        assert_eq!(on(64, Direction::UPLOAD, 12), Some(6));
         assert_eq!(on(64, Direction::DOWNLOAD, 15), None);
         assert_eq!(on(64, Direction::DOWNLOAD, 16), Some(8));
         assert_eq!(on(64, Direction::UPLOAD, 256), Some(MAX_WORKERS));

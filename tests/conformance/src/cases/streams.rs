@@ -66,7 +66,7 @@ fn queries_do_not_block(rig: &Rig) -> Outcome {
 /// Real drivers make no such promise of their own queries.
 fn a_query_does_not_wait_for_another_threads_copy(rig: &Rig) -> Outcome {
     let (_fake, stream) = (rig.fake()?, rig.device.stream()?);
-    let large = vec![1u8; 8 << 20];
+    let large = vec![1u8; 12 << 20];
     let mut buffer = stream.upload(&large)?;
     std::thread::scope(|scope| {
         let gate = Gate::close(&stream)?;
