@@ -107,3 +107,55 @@ extern "C" __global__ void median(const int* in, int* out, int n) {
   }
   out[i] = window[4];
 }
+
+// The rest are habits that suit a GPU, or that people write anyway, and that plain lanes run badly.
+
+// Every core wants the same few cache lines.
+extern "C" __global__ void count_bytes(const unsigned char* in, unsigned* bins, int n) {
+  int i = INDEX;
+  if (i < n) atomicAdd(&bins[in[i]], 1u);
+}
+
+// Neighbours in x are far apart in memory.
+extern "C" __global__ void row_by_x(const float* a, const float* b, float* c, int n) {
+  int row = INDEX, column = blockIdx.y * blockDim.y + threadIdx.y;
+  float sum = 0;
+  for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+  c[row * n + column] = sum;
+}
+
+// A few heavy blocks, whose threads each walk a long piece of their own.
+extern "C" __global__ void pieces(const unsigned* in, unsigned* sums, int length) {
+  int start = INDEX * length;
+  unsigned sum = 0;
+  for (int k = 0; k < length; k++) sum += in[start + k];
+  sums[INDEX] = sum;
+}
+
+// An array of structs.
+struct Particle { float x, y, z, vx, vy, vz, mass, charge; };
+extern "C" __global__ void particles(Particle* all, float step, int n) {
+  int i = INDEX;
+  if (i >= n) return;
+  Particle p = all[i];
+  p.vy -= 9.8f * step;
+  p.x += p.vx * step, p.y += p.vy * step, p.z += p.vz * step;
+  all[i] = p;
+}
+
+// Probes of a hash table of 2^20 keys.
+extern "C" __global__ void insert(const unsigned* keys, unsigned* table, unsigned* found, int n) {
+  int i = INDEX;
+  if (i >= n) return;
+  unsigned key = keys[i] | 1, at = key * 2654435761u >> 12;
+  for (unsigned old; (old = atomicCAS(&table[at], 0u, key)) != 0 && old != key;) at = (at + 1) & 0xfffff;
+  found[i] = table[at];
+}
+
+// Blocks of 8 threads that share memory.
+extern "C" __global__ void tiny_blocks(const unsigned* in, unsigned* out) {
+  __shared__ unsigned words[8];
+  words[threadIdx.x] = in[INDEX];
+  __syncthreads();
+  out[INDEX] = words[7 - threadIdx.x];
+}

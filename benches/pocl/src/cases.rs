@@ -15,12 +15,20 @@ pub const HARDER: [&str; 11] = [
     "blur",
     "median",
 ];
+pub const HABITS: [&str; 6] = [
+    "count_bytes",
+    "row_by_x",
+    "pieces",
+    "particles",
+    "insert",
+    "tiny_blocks",
+];
 
 /// Every type here is held as 32-bit words.
 pub enum Argument {
     Scalar(u32),
     Input(Vec<u32>),
-    /// With its first contents. A case has one.
+    /// With its first contents. A case's last one is compared.
     Output(Vec<u32>),
 }
 use Argument::{Input, Output, Scalar};
@@ -110,6 +118,7 @@ pub fn case(kernel: &str) -> Case {
         "saxpy" => 1 << 24,
         "reduce" | "shfl" | "histogram" | "scatter_add" => 1 << 22,
         "spmv" | "collatz" => 1 << 18,
+        "particles" | "insert" => 1 << 19,
         _ => 1 << 20,
     } - 37;
     match kernel {
@@ -231,6 +240,40 @@ pub fn case(kernel: &str) -> Case {
             Exact,
             vec![noise.integers(n + 8, 1000), zeros(n), Scalar(n)],
         ),
-        _ => unreachable!("{kernel} is in neither list"),
+        "count_bytes" => line(
+            n,
+            Exact,
+            vec![noise.integers(n / 4 + 1, u32::MAX), zeros(256), Scalar(n)],
+        ),
+        "row_by_x" => {
+            let [a, b] = [(); 2].map(|()| noise.floats(256 * 256, 0.0, 1.0));
+            square(256, Close, vec![a, b, zeros(256 * 256), Scalar(256)])
+        }
+        "pieces" => line(
+            4096,
+            Exact,
+            vec![noise.integers(1 << 22, u32::MAX), zeros(4096), Scalar(1024)],
+        ),
+        "particles" => {
+            let all = Output(noise.words(8 * n, |word| (word as f32 / 1e9).to_bits()));
+            line(n, Close, vec![all, Scalar(0.1f32.to_bits()), Scalar(n)])
+        }
+        "insert" => line(
+            n,
+            Exact,
+            vec![
+                noise.integers(n, u32::MAX),
+                zeros(1 << 20),
+                zeros(n),
+                Scalar(n),
+            ],
+        ),
+        "tiny_blocks" => Case {
+            blocks: [1 << 17, 1],
+            threads: [8, 1],
+            arguments: vec![noise.integers(1 << 20, u32::MAX), zeros(1 << 20)],
+            agreement: Exact,
+        },
+        _ => unreachable!("{kernel} is in no list"),
     }
 }

@@ -156,3 +156,47 @@ kernel void median(global const int* in, global int* out, int n) {
   }
   out[i] = window[4];
 }
+
+kernel void count_bytes(global const uchar* in, global uint* bins, int n) {
+  int i = get_global_id(0);
+  if (i < n) atomic_add(&bins[in[i]], 1u);
+}
+
+kernel void row_by_x(global const float* a, global const float* b, global float* c, int n) {
+  int row = get_global_id(0), column = get_global_id(1);
+  float sum = 0;
+  for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+  c[row * n + column] = sum;
+}
+
+kernel void pieces(global const uint* in, global uint* sums, int length) {
+  int start = get_global_id(0) * length;
+  uint sum = 0;
+  for (int k = 0; k < length; k++) sum += in[start + k];
+  sums[get_global_id(0)] = sum;
+}
+
+typedef struct { float x, y, z, vx, vy, vz, mass, charge; } Particle;
+kernel void particles(global Particle* all, float step, int n) {
+  int i = get_global_id(0);
+  if (i >= n) return;
+  Particle p = all[i];
+  p.vy -= 9.8f * step;
+  p.x += p.vx * step, p.y += p.vy * step, p.z += p.vz * step;
+  all[i] = p;
+}
+
+kernel void insert(global const uint* keys, global uint* table, global uint* found, int n) {
+  int i = get_global_id(0);
+  if (i >= n) return;
+  uint key = keys[i] | 1, at = key * 2654435761u >> 12;
+  for (uint old; (old = atomic_cmpxchg(&table[at], 0u, key)) != 0 && old != key;) at = (at + 1) & 0xfffff;
+  found[i] = table[at];
+}
+
+kernel void tiny_blocks(global const uint* in, global uint* out) {
+  local uint words[8];
+  words[get_local_id(0)] = in[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = words[7 - get_local_id(0)];
+}

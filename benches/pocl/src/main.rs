@@ -4,7 +4,7 @@ mod cases;
 mod opencl;
 
 use anyhow::{Context, Result, ensure};
-use cases::{Argument, BEST_CASE, HARDER};
+use cases::{Argument, BEST_CASE, HABITS, HARDER};
 use clap::Parser;
 use gpushim::{Device, Grid, Module};
 use opencl::Pocl;
@@ -55,7 +55,7 @@ struct Table {
 
 fn main() -> Result<()> {
     let mut options = Options::parse();
-    let kernels = [&BEST_CASE[..], &HARDER].concat();
+    let kernels = [&BEST_CASE[..], &HARDER, &HABITS].concat();
     for name in &options.only {
         ensure!(
             kernels.contains(&&**name),
@@ -171,7 +171,7 @@ fn race(module: &Module, pocl: &Pocl, name: &str, rounds: usize) -> Result<Row> 
     let output = case
         .arguments
         .iter()
-        .position(|argument| matches!(argument, Argument::Output(_)));
+        .rposition(|argument| matches!(argument, Argument::Output(_)));
     let output = stream.download(&buffers[output.context("a case needs an output")?])?;
     let agree =
         output.iter().any(|&word| word != 0) && case.agreement.holds(&output, &theirs.output()?);
@@ -203,7 +203,7 @@ fn print(table: &Table) {
         "{:16}{:>10}{:>10}{:>8}",
         "kernel", "gpushim", "PoCL", "share"
     );
-    for group in [&BEST_CASE[..], &HARDER] {
+    for group in [&BEST_CASE[..], &HARDER, &HABITS] {
         let mut logarithms = Vec::new();
         for row in table
             .rows

@@ -13,6 +13,7 @@ macro_rules! files {
 
 /// The text that goes into every GPU compile, and so into its cache key.
 pub(crate) const FILES: &[(&str, &str)] = files![
+    "algorithm.h",
     "bfloat16.h",
     "cuda.h",
     "float16_functions.h",
@@ -22,6 +23,7 @@ pub(crate) const FILES: &[(&str, &str)] = files![
     "hip_intrinsics.h",
     "hip_rounding.h",
     "hip_warp.h",
+    "limits.h",
     "math_constants.h",
     "packed.h",
     "rounding.h",
@@ -49,6 +51,13 @@ const STAND_INS: [(&str, &str); 3] = [
     ),
 ];
 
+/// Parts of the C++ library. A source must ask for them, since many bring their own.
+const LIBRARY: [(&str, &str); 3] = [
+    ("algorithm", "#include <gpushim/prelude/algorithm.h>"),
+    ("limits", "#include <gpushim/prelude/limits.h>"),
+    ("utility", "#include <gpushim/prelude/algorithm.h>"),
+];
+
 const HIP_SPELLINGS: [(&str, &str); 2] = [
     ("hip/hip_fp16.h", "#include <cuda_fp16.h>"),
     (
@@ -63,6 +72,7 @@ const HIP_SPELLINGS: [(&str, &str); 2] = [
 /// headers of one name. Of those the last counts, as a later setting would.
 pub(crate) fn with_device_header(source: &Source) -> Source {
     let mut whole = source.clone();
+    whole.text = alignment_first(&source.text);
     whole.headers.clear();
     let device = (
         "gpushim/device.h".into(),
@@ -70,10 +80,40 @@ pub(crate) fn with_device_header(source: &Source) -> Source {
     );
     for header in source.headers.iter().rev().chain([&device]) {
         if !holds(&whole, &header.0) {
-            whole.headers.push(header.clone());
+            whole
+                .headers
+                .push((header.0.clone(), alignment_first(&header.1)));
         }
     }
     whole
+}
+
+/// Turns `__shared__ alignas(16)`, which only NVRTC takes, into `alignas(16) __shared__`. All else
+/// keeps its line and column.
+fn alignment_first(text: &str) -> String {
+    const SHARED: &str = "__shared__ ";
+    let mut result = text.to_owned();
+    for (start, _) in text.match_indices(SHARED) {
+        let line = text[..start].rsplit('\n').next().unwrap_or_default();
+        let is_code = line.matches('"').count().is_multiple_of(2)
+            && !line.ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        let after = &text[start + SHARED.len()..];
+        if !(is_code && after.trim_start_matches(' ').starts_with("alignas(")) {
+            continue;
+        }
+        let (line, mut depth) = (after.lines().next().unwrap_or_default(), 0);
+        let end = line.find(|c| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ')' && depth == 0
+        });
+        // What follows may touch the bracket, and must not touch the word.
+        let is_apart = |&end: &usize| after[end + 1..].starts_with(char::is_whitespace);
+        if let Some(end) = end.filter(|end| is_apart(end) && !after[..*end].contains(SHARED)) {
+            let swapped = format!("{} {}", &after[..=end], SHARED.trim_end());
+            result.replace_range(start..start + swapped.len(), &swapped);
+        }
+    }
+    result
 }
 
 /// The source's text, between the target's prelude and `ending`.
@@ -111,6 +151,7 @@ pub(crate) fn is_setting(name: &str) -> bool {
 pub(crate) fn headers(source: &Source, toolkit_has: impl Fn(&str) -> bool) -> Vec<Header> {
     let on_disk = |name| (source.include_dirs.iter()).any(|folder| folder.join(name).is_file());
     let usual = (ACCEPTED.split(' ').map(|name| (name, "")))
+        .chain(LIBRARY)
         .chain(HIP_SPELLINGS)
         .chain(STAND_INS.into_iter().filter(|(name, _)| !toolkit_has(name)))
         .filter(|(name, _)| !on_disk(*name));
@@ -122,4 +163,26 @@ pub(crate) fn headers(source: &Source, toolkit_has: impl Fn(&str) -> bool) -> Ve
 
 fn holds(source: &Source, name: &str) -> bool {
     source.headers.iter().any(|(held, _)| held == name)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_an_alignment_that_follows_shared_is_moved() {
+        let moved = super::alignment_first(
+            "é; __shared__ alignas(sizeof(T)) T a; __shared__ alignas(8) int b;",
+        );
+        assert_eq!(
+            moved,
+            "é; alignas(sizeof(T)) __shared__ T a; alignas(8) __shared__ int b;"
+        );
+        for text in [
+            "printf(\"__shared__ alignas(8) \");",
+            "my__shared__ alignas(8) int a;",
+            "__shared__ int alignas(8) a;",
+            "__shared__ alignas(8",
+        ] {
+            assert_eq!(super::alignment_first(text), text);
+        }
+    }
 }

@@ -7,6 +7,7 @@ use crate::ir::{BlockId, Exit, Function};
 use crate::{Result, refuse};
 use std::collections::BTreeSet;
 
+#[derive(Clone)]
 pub struct Loop {
     pub header: BlockId,
     /// Its blocks, and those of the loops inside it.
@@ -22,6 +23,7 @@ pub enum Step {
     Repeat(usize),
 }
 
+#[derive(Clone)]
 pub struct Flow {
     pub predecessors: Vec<Vec<BlockId>>,
     /// Outer loops come before the loops inside them.

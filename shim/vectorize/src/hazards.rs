@@ -4,10 +4,10 @@
 use crate::flow::{Flow, Loop, before_next_barrier};
 use crate::ir::{BlockId, Exit, Function, Op, Value};
 use crate::schedule::Schedule;
-use crate::{Result, refuse};
+use crate::{Gang, Result, refuse};
 use std::collections::BTreeSet;
 
-pub fn check(function: &Function, flow: &Flow, schedule: &Schedule) -> Result<()> {
+pub fn check(function: &Function, flow: &Flow, schedule: &Schedule, gang: Gang) -> Result<()> {
     for block in flow.blocks() {
         let waiting = &schedule.waiting[flow.places[block]];
         if matches!(function.blocks[block].exit, Exit::Barrier(_)) && !waiting.is_empty() {
@@ -23,7 +23,7 @@ pub fn check(function: &Function, flow: &Flow, schedule: &Schedule) -> Result<()
     if flow
         .loops
         .iter()
-        .any(|repeated| may_spin(function, flow, repeated))
+        .any(|repeated| may_spin(function, flow, repeated, gang))
     {
         refuse!("a loop may wait for another thread");
     }
@@ -52,7 +52,7 @@ fn waits_for_lanes(function: &Function, flow: &Flow, block: BlockId) -> bool {
 
 /// Whether what other threads write can keep a loop going. The thread that holds a lock may be a
 /// lane that is switched off until that very loop ends.
-fn may_spin(function: &Function, flow: &Flow, repeated: &Loop) -> bool {
+fn may_spin(function: &Function, flow: &Flow, repeated: &Loop, gang: Gang) -> bool {
     let blocks = || {
         repeated
             .blocks
@@ -79,6 +79,7 @@ fn may_spin(function: &Function, flow: &Flow, repeated: &Loop) -> bool {
         return false;
     }
 
+    let observations = observed.clone();
     let is_steered = |observed: &BTreeSet<Value>, exit| matches!(exit, Exit::Branch(condition, ..) if observed.contains(&condition));
     let steered = loop {
         let steered = blocks().any(|(_, block)| is_steered(&observed, block.exit));
@@ -95,6 +96,11 @@ fn may_spin(function: &Function, flow: &Flow, repeated: &Loop) -> bool {
             break steered;
         }
     };
+    // Lanes could fill a table between them, and each wait for the others to give a place back.
+    let searches = |&value: &Value| is_probe(function, flow, repeated, &observed, value);
+    if gang.is_scalar() && observations.iter().all(searches) {
+        return false;
+    }
     blocks().any(|(id, block)| {
         let leaves = block
             .successors()
@@ -103,6 +109,27 @@ fn may_spin(function: &Function, flow: &Flow, repeated: &Loop) -> bool {
         let may_be_skipped = steered && id != repeated.header && latches != [&id];
         leaves && (may_be_skipped || is_steered(&observed, block.exit))
     })
+}
+
+/// Whether this is a compare-and-swap that moves on in each turn whatever it found, as in a hash table.
+fn is_probe(
+    function: &Function,
+    flow: &Flow,
+    repeated: &Loop,
+    observed: &BTreeSet<Value>,
+    swap: Value,
+) -> bool {
+    let mut moving = BTreeSet::new();
+    for block in flow.blocks().filter(|b| repeated.blocks.contains(b)) {
+        for &value in &function.blocks[block].values {
+            let moves = match function[value].op {
+                Op::Phi(_) => block == repeated.header,
+                _ => function[value].operands.iter().any(|o| moving.contains(o)),
+            };
+            moving.extend((moves && !observed.contains(&value)).then_some(value));
+        }
+    }
+    function[swap].op == Op::CompareExchange && moving.contains(&function[swap].operands[0])
 }
 
 /// Whether a compare-and-swap expects what it found in the last turn. One lane then succeeds in

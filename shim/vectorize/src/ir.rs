@@ -210,8 +210,6 @@ pub struct Function {
     pub blocks: Vec<Block>,
     pub locals: Vec<Local>,
     pub shared_bytes: u64,
-    /// It has a math function of our own, whose last bit may differ from the C library's.
-    pub has_own_math: bool,
 }
 
 impl Function {

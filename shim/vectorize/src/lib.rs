@@ -1,7 +1,8 @@
 //! Turns a GPU kernel's LLVM IR into IR that runs a block's threads as SIMD lanes.
 //!
 //! Text goes in and text comes out; clang makes the one and finishes the other. Threads run in
-//! *gangs* of 16, or of 32 where a kernel mostly waits or shuffles. The passes are a file each:
+//! *gangs* of 16, or of 32 where a kernel mostly waits or shuffles. Where that may not pay, the same
+//! passes also make *scalar* code, with gangs of one. The passes are a file each:
 //!
 //! 1. `read` parses one kernel, with all that it calls, into scalar SSA (`ir`).
 //! 2. `tidy` simplifies it.
@@ -12,14 +13,16 @@
 //! 7. `schedule` turns divergence into masks.
 //! 8. `shape` finds uniform and unit-stride values.
 //! 9. `hazards` refuses what cannot run in lockstep.
-//! 10. `cost` refuses what would get slower.
+//! 10. `cost` chooses the lanes' axis, and refuses what would get slower.
 //! 11. `barriers` splits the kernel at its barriers.
-//! 12. `emit` writes explicit vector code.
+//! 12. `combine` finds atomics that can be gathered and applied later.
+//! 13. `emit` writes explicit vector code.
 //!
 //! This crate is a part of `gpushim-compile`, which holds the headers and the runtime that the
 //! generated code needs. It has no use apart from it.
 
 mod barriers;
+mod combine;
 mod cost;
 mod emit;
 mod flow;
@@ -48,6 +51,7 @@ const MAX_ALIGNMENT: u64 = 64;
 const WARP: u32 = 32;
 /// Instructions for each barrier.
 const LIGHT_WORK: usize = 50;
+const SHORT_KERNEL: usize = 80;
 
 /// Why a kernel is left to the portable compiler, worded to follow "because".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,8 +105,19 @@ pub struct Kernel<'a> {
     pub parameters: &'a [Parameter],
     /// For each writable variable's symbol, the hidden symbol by which the image defines it.
     pub globals: &'a BTreeMap<String, String>,
-    /// Use lanes even where a plain loop looks faster.
-    pub even_if_slower: bool,
+    /// Which code to make of it.
+    pub wanted: Wanted,
+}
+
+/// Which code to make of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// All that may turn out to be the fastest.
+    Fastest,
+    /// Only lanes, even where they look slower.
+    Lanes,
+    /// Only scalar code.
+    Scalar,
 }
 
 /// How a block's threads are dealt into gangs.
@@ -110,8 +125,10 @@ pub struct Kernel<'a> {
 struct Gang {
     lanes: u32,
     /// A gang takes the next threads even if they lie in several rows of the block. Otherwise each
-    /// row has gangs of its own, in which `threadIdx.x` counts up and `y` and `z` are uniform.
+    /// row has gangs of its own, in which one coordinate counts up and the others are uniform.
     packed: bool,
+    /// The coordinate that counts up along a row: 0 for `x`, or 1 for `y`.
+    axis: usize,
     /// A gang must be exactly a warp.
     is_warp: bool,
     /// It only takes launches whose rows are whole warps, with fewer than 2^31 threads along `x`.
@@ -122,6 +139,7 @@ impl Gang {
     const WARP: Self = Self {
         lanes: WARP,
         packed: false,
+        axis: 0,
         is_warp: true,
         is_choosy: false,
     };
@@ -133,6 +151,26 @@ impl Gang {
         is_choosy: true,
         ..Self::WARP
     };
+    /// It only takes blocks whose rows it can hold.
+    const NARROW: Self = Self {
+        lanes: 8,
+        is_warp: false,
+        ..Self::WARP
+    };
+    const SCALAR: Self = Self {
+        lanes: 1,
+        is_warp: false,
+        ..Self::WARP
+    };
+
+    fn is_scalar(self) -> bool {
+        self.lanes == 1
+    }
+
+    /// The block's coordinates, from the one that changes fastest.
+    fn axes(self) -> [usize; 3] {
+        [self.axis, 1 - self.axis, 2]
+    }
 }
 
 /// A kernel that has passed every check, ready to be written for any instruction set.
@@ -143,12 +181,19 @@ pub struct Plan {
     gangs: Vec<Gang>,
     globals: BTreeMap<String, String>,
     even_if_slower: bool,
-    may_be_slower: bool,
+}
+
+/// The ways to run a kernel. They give the same bits, so the image can time them and use the faster.
+pub struct Plans {
+    /// With threads as SIMD lanes.
+    pub lanes: std::result::Result<Plan, Refusal>,
+    /// One thread after another, which leaves clang free to vectorise within a thread.
+    pub scalar: Option<Plan>,
 }
 
 impl Module<'_> {
     /// Runs the passes that may refuse a kernel.
-    pub fn plan(&self, kernel: &Kernel<'_>) -> std::result::Result<Plan, Refusal> {
+    pub fn plan(&self, kernel: &Kernel<'_>) -> std::result::Result<Plans, Refusal> {
         let (mut function, globals) = read::kernel(self, kernel)?;
         tidy::tidy(&mut function);
         if function.has_barrier() {
@@ -157,41 +202,47 @@ impl Module<'_> {
         }
         let flow = flow::Flow::new(&function)?;
         keep::insert_keeps(&mut function, &flow);
-        let mut gang = gang_for(&function);
-        locals::interleave_locals(&mut function, gang.lanes);
-
-        let check =
-            |gang| hazards::check(&function, &flow, &shape::analyse(&function, &flow, gang).1);
-        if let Err(refusal) = check(gang) {
-            // Knowing where warps begin may show that the lanes of each stay together.
-            if !gang.is_warp || check(Gang::WHOLE_WARPS).is_err() {
-                return Err(refusal);
-            }
-            gang = Gang::WHOLE_WARPS;
-        }
-        let mut gangs = vec![gang];
-        if gang.is_warp && function.has_rows() && check(Gang::PACKED_WARP).is_ok() {
-            gangs.push(Gang::PACKED_WARP);
-        }
-
-        // Without lanes, a kernel that synchronises needs fibers, which are slower still.
-        let has_choice = !(kernel.even_if_slower || gang.is_warp || function.has_barrier());
-        let (shapes, schedule) = shape::analyse(&function, &flow, gang);
-        let may_be_slower = match cost::outlook(&function, &flow, &shapes, &schedule) {
-            Outlook::Slower if has_choice => {
-                refuse!("lanes would be slower: they would do most of its work one at a time")
-            }
-            Outlook::Doubtful => has_choice && !function.has_own_math,
-            _ => false,
-        };
-        let even_if_slower = kernel.even_if_slower;
-        Ok(Plan {
+        let plan = |function, gangs| Plan {
             function,
-            flow,
+            flow: flow.clone(),
             gangs,
-            globals,
-            even_if_slower,
-            may_be_slower,
+            globals: globals.clone(),
+            even_if_slower: kernel.wanted == Wanted::Lanes,
+        };
+
+        let gang = gang_for(&function);
+        let mut interleaved = function.clone();
+        locals::interleave_locals(&mut interleaved, gang.lanes);
+        let mut gangs = safe_gangs(&interleaved, &flow, gang);
+        let mut wants_scalar = kernel.wanted == Wanted::Scalar;
+        match (&gangs, kernel.wanted) {
+            (Ok(_), Wanted::Scalar) => gangs = Err(Refusal("scalar code was asked for".into())),
+            (Ok(safe), Wanted::Fastest) => match cost::outlook(&interleaved, &flow, safe[0]) {
+                // Portable code that synchronises needs fibers, which are slower still.
+                Outlook::Slower if !(gang.is_warp || function.has_barrier()) => {
+                    refuse!("lanes would be slower: they would do most of its work one at a time")
+                }
+                outlook => wants_scalar = outlook != Outlook::Faster,
+            },
+            (Err(_), Wanted::Fastest) => wants_scalar = true,
+            _ => {}
+        }
+        // A load must wait for a masked store that it overlaps, so half-empty gangs crawl through
+        // shared memory. That only shows in a short kernel, of which a second copy costs little.
+        let is_short = function.instructions().count() < SHORT_KERNEL;
+        if let Ok(gangs) = &mut gangs
+            && (is_short || kernel.wanted == Wanted::Lanes)
+            && function.has_barrier()
+            && !gang.is_warp
+            && check(&interleaved, &flow, Gang::NARROW).is_ok()
+        {
+            gangs.insert(gangs.len() - 1, Gang::NARROW);
+        }
+        let has_scalar =
+            wants_scalar && !gang.is_warp && check(&function, &flow, Gang::SCALAR).is_ok();
+        Ok(Plans {
+            lanes: gangs.map(|gangs| plan(interleaved, gangs)),
+            scalar: has_scalar.then(|| plan(function, vec![Gang::SCALAR])),
         })
     }
 
@@ -207,9 +258,9 @@ impl Module<'_> {
 }
 
 impl Plan {
-    /// How many threads run together.
+    /// The most threads that run together.
     pub fn lanes(&self) -> u32 {
-        self.gangs[0].lanes
+        self.gangs.iter().map(|gang| gang.lanes).max().unwrap_or(1)
     }
 
     /// Whether it only takes blocks whose rows are a multiple of 32 threads long.
@@ -217,16 +268,46 @@ impl Plan {
         self.gangs[0].is_choosy
     }
 
-    /// Whether some data could make a plain loop the faster, in a kernel that gives the same bits
-    /// either way.
-    pub fn may_be_slower(&self) -> bool {
-        self.may_be_slower
+    /// Whether lanes count along `threadIdx.y` where the block's shape allows.
+    pub fn prefers_columns(&self) -> bool {
+        self.gangs[0].axis == 1
     }
 
     /// A measure of how long clang will take to finish the kernel.
     pub fn size(&self) -> usize {
         self.function.instructions().count() * self.gangs.len()
     }
+}
+
+fn check(function: &ir::Function, flow: &flow::Flow, gang: Gang) -> Result<()> {
+    hazards::check(
+        function,
+        flow,
+        &shape::analyse(function, flow, gang).1,
+        gang,
+    )
+}
+
+/// The gangs like `gang` that can run a kernel, best first.
+fn safe_gangs(function: &ir::Function, flow: &flow::Flow, gang: Gang) -> Result<Vec<Gang>> {
+    let is_safe = |gang| check(function, flow, gang).is_ok();
+    let mut gangs = match check(function, flow, gang) {
+        Ok(()) => vec![gang],
+        // Knowing where warps begin may show that the lanes of each stay together.
+        Err(_) if gang.is_warp && is_safe(Gang::WHOLE_WARPS) => vec![Gang::WHOLE_WARPS],
+        Err(refusal) => return Err(refusal),
+    };
+    let columns = Gang { axis: 1, ..gang };
+    match (function.has_rows(), gang.is_warp) {
+        (true, true) if is_safe(Gang::PACKED_WARP) => gangs.push(Gang::PACKED_WARP),
+        (true, false)
+            if cost::is_far_cheaper(function, flow, columns, gang) && is_safe(columns) =>
+        {
+            gangs.insert(0, columns);
+        }
+        _ => {}
+    }
+    Ok(gangs)
 }
 
 fn gang_for(function: &ir::Function) -> Gang {

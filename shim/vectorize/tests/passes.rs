@@ -1,6 +1,6 @@
 //! What the passes make of small pieces of IR. `tests/vector` runs real kernels, and needs clang.
 
-use gpushim_vectorize::{Kernel, Module, Parameter, Simd};
+use gpushim_vectorize::{Kernel, Module, Parameter, Simd, Wanted};
 use std::collections::BTreeMap;
 
 /// Vectorises a kernel `(ptr %p, i32 %n)` in which `%t` is `threadIdx.x`.
@@ -23,11 +23,12 @@ fn vectorised(body: &str) -> Result<String, String> {
         pointer: "pointer",
         parameters: &parameters,
         globals: &BTreeMap::new(),
-        even_if_slower: true,
+        wanted: Wanted::Lanes,
     };
     let module = Module::new(&text);
     let plan = module
         .plan(&kernel)
+        .and_then(|plans| plans.lanes)
         .map_err(|refusal| refusal.to_string())?;
     Ok(module.emit(Simd::Avx512, [("entry".to_owned(), &plan)]))
 }
@@ -83,6 +84,34 @@ fn a_barrier_needs_every_thread_that_has_work_left() {
             .unwrap_err()
             .contains("reach a barrier")
     );
+}
+
+#[test]
+fn a_kernel_with_barriers_gets_a_narrow_gang_too() {
+    let output = vectorised(&barrier_loop("%n").replace("store i32 %i", "store i32 %t")).unwrap();
+    assert!(output.contains("<8 x i32>") && output.contains("<32 x i32>"));
+}
+
+#[test]
+fn atomics_are_combined_only_where_nothing_could_tell() {
+    let combines = |more: &str| {
+        let body = format!("%old = atomicrmw add ptr %p, i32 %t monotonic\n{more}\nret void");
+        vectorised(&body).unwrap().contains("pending")
+    };
+    assert!(combines("%x = atomicrmw add ptr %p, i32 %n monotonic"));
+    assert!(combines("store i32 1, ptr %p, align 4"));
+    for more in [
+        "store i32 %old, ptr %p, align 4",
+        "fence seq_cst",
+        "store volatile i32 1, ptr %p, align 4",
+        "%x = atomicrmw max ptr %p, i32 %n monotonic",
+        "%x = atomicrmw add ptr %p, i64 1 monotonic",
+        "%x = cmpxchg ptr %p, i32 0, i32 1 monotonic monotonic",
+        "%x = call i32 @puts(ptr %p)",
+        "%q = load ptr, ptr %p, align 8\n%x = atomicrmw add ptr %q, i32 1 monotonic",
+    ] {
+        assert!(!combines(more), "{more}");
+    }
 }
 
 #[test]

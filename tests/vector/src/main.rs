@@ -1,7 +1,7 @@
 //! `random-kernels cpu|gpu|source FIRST COUNT` runs the random kernels of a range of seeds.
 //!
 //! It prints a digest of each kernel's output, so that `diff` can compare two devices or machines.
-//! On the CPU it fails unless portable and vector code agree.
+//! On the CPU it fails unless portable code, lanes and scalar code agree.
 
 use anyhow::{Result, bail};
 use gpushim::{Device, Grid};
@@ -40,13 +40,16 @@ fn print_digest(
 }
 
 fn on_cpu(batch: &[RandomKernel]) -> Result<()> {
-    let built = Built::new(&*random::source(batch), "vector")?;
+    let source = random::source(batch);
+    let built = Built::new(&*source, "vector")?;
+    let scalar = Built::new(&*source, "scalar")?;
     for kernel in batch {
         if let ("portable", reason) = built.compiler(&kernel.name)? {
             eprintln!("{} is portable: {reason}", kernel.name);
         }
         // SAFETY: a random kernel stays within the memory of its launches.
         print_digest(kernel, |launch| unsafe {
+            scalar.agreed_output(&kernel.name, launch)?;
             built.agreed_output(&kernel.name, launch)
         })?;
     }

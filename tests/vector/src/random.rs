@@ -22,9 +22,9 @@ template <class T> __device__ unsigned if_within(const unsigned* in, T i, T low,
 ";
 
 #[rustfmt::skip]
-const BLOCKS: [[u32; 3]; 14] = [
+const BLOCKS: [[u32; 3]; 15] = [
     [1, 1, 1], [7, 1, 1], [32, 1, 1], [33, 1, 1], [100, 1, 1], [256, 1, 1], [500, 1, 1],
-    [16, 16, 1], [5, 7, 1], [19, 3, 2], [64, 2, 1], [1, 40, 1], [3, 5, 7], [32, 2, 3],
+    [16, 16, 1], [5, 7, 1], [19, 3, 2], [64, 2, 1], [1, 40, 1], [3, 5, 7], [32, 2, 3], [8, 8, 1],
 ];
 
 /// Expressions. `E` stands for any expression, `I` for an index, `C` for a condition, `V` for a
@@ -87,8 +87,15 @@ const ALONE: &[&str] = &[
     "((uint2*)(out + total * 24))[g] = make_uint2(E, E);", "atomicAdd(common + E % 16, E);",
     "atomicAdd(common + 16, E);", "atomicMax(common + 17 + I % 4, E);", "atomicXor(common + 21, E);",
     "atomicMin((int*)common + 22, int(E));", "atomicAdd((float*)common + 23, float(E % 2));",
-    "V += atomicExch(out + total * 26 + g, E);",
+    "atomicAdd(out + total * 4 + g, E);", "atomicAdd(out + total * 4 + g, E); V += ((unsigned char*)(out + total * 4 + g))[n % 4];",
+    "V += atomicExch(out + total * 26 + g, E);", "V += atomicCAS(out + total * 27 + g, E % 2, E);",
+    "{ unsigned sum = 0; int from = I % 3000; for (int k = 0; k < n; k++) sum += in[from + k] ^ k; V += sum; }",
+    "{ float sum = real(E); int from = I % 3000; for (int k = 0; k < n; k++) sum += __uint_as_float(in[from + k] >> 8 | 0x3f000000); \
+       V += __float_as_uint(sum); }",
 ];
+/// Fills a hash table of the thread's own. Lanes refuse it, so few kernels get it.
+const PROBES: &str = "for (unsigned k = 0; k < 3; k++) { unsigned key = E | 1, at = E % 4; \
+    while (atomicCAS(out + total * 28 + g * 4 + at, 0, key) != 0) at = (at + 1) % 4; V += at; }\n";
 /// Statements for a whole warp. A lane that is absent gives nothing definite.
 #[rustfmt::skip]
 const WARP_WIDE: &[&str] = &[
@@ -186,7 +193,7 @@ impl RandomKernel {
             block: dice.pick(&blocks),
             n: dice.pick(&[1, 4, 22, 37, 64, 99, 1000]),
         };
-        let launches = (0..5).map(&mut launch).collect();
+        let mut launches: Vec<_> = (0..5).map(&mut launch).collect();
 
         let name = format!("random_{seed}");
         let mut code = format!(
@@ -211,6 +218,17 @@ impl RandomKernel {
         };
         for _ in 0..4 {
             code += &writer.statement(Together::Block, 3);
+        }
+        if writer.dice.below(16) == 0 {
+            code += &writer.fill(PROBES, 2);
+        }
+        // Neighbouring threads then differ in `y`, and lanes may follow them.
+        if !uses_warps && writer.dice.below(2) == 0 {
+            for variable in ["threadIdx", "blockDim"] {
+                let [x, y] = ["x", "y"].map(|axis| format!("{variable}.{axis}"));
+                code = code.replace(&x, "@").replace(&y, &x).replace('@', &y);
+            }
+            launches.iter_mut().for_each(|l| l.block.swap(0, 1));
         }
         Self {
             name,

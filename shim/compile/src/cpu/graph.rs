@@ -14,6 +14,8 @@ use std::collections::{HashMap, HashSet};
 pub const KERNEL_ALIGNMENT: u64 = 8192;
 /// The start of the symbols of `gpushim_layer::waits`.
 const WAITS: &str = "_ZN13gpushim_layer5waits";
+/// The symbol of `gpushim_layer::polled`.
+const POLLED: &str = "_ZN13gpushim_layer6polledEb";
 
 /// Which sections refer to which.
 #[derive(Default)]
@@ -23,6 +25,8 @@ pub struct Graph {
     pub kernels: HashSet<SectionIndex>,
     /// Functions that call one of the layer's waiting primitives.
     waiting: HashSet<SectionIndex>,
+    /// Functions with an atomic that a thread could spin on.
+    polling: HashSet<SectionIndex>,
     /// Functions that make a `volatile` access.
     volatile: HashSet<SectionIndex>,
     /// Functions that name a `__shared__` variable, `extern` ones included.
@@ -63,6 +67,7 @@ impl Graph {
                 };
                 let name = target.name().unwrap_or_default();
                 (graph.waiting).extend(name.starts_with(WAITS).then_some(index));
+                (graph.polling).extend((name == POLLED).then_some(index));
                 (graph.volatile).extend(name.starts_with(lockstep::HOOK).then_some(index));
                 (graph.sharing).extend((target.kind() == SymbolKind::Tls).then_some(index));
                 edges.extend(target.section_index());
@@ -94,6 +99,10 @@ impl Graph {
 
     pub fn waits(&self, sections: &HashSet<SectionIndex>) -> bool {
         !self.waiting.is_disjoint(sections)
+    }
+
+    pub fn polls(&self, sections: &HashSet<SectionIndex>) -> bool {
+        !self.polling.is_disjoint(sections)
     }
 
     /// Whether threads may talk through `volatile` shared memory, and so count on running in step.

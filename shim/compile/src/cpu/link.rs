@@ -36,8 +36,9 @@ pub struct Code {
     /// The symbols of its vector entries.
     pub avx2: Option<String>,
     pub avx512: Option<String>,
-    /// Whether the image times them against the portable entry, and uses the faster.
-    pub is_raced: bool,
+    /// The symbol of an entry that needs AVX2 and runs one thread at a time. The image times it
+    /// against the lanes, and uses the faster.
+    pub scalar: Option<String>,
     pub compiler: &'static str,
     pub reason: String,
 }
@@ -99,7 +100,8 @@ fn table(survey: &Survey, parts: &Parts) -> String {
     let (mut declarations, mut kernels, mut globals) =
         (String::new(), String::new(), String::new());
     for (number, (kernel, code)) in std::iter::zip(&survey.kernels, &parts.kernels).enumerate() {
-        let [avx2, avx512] = [&code.avx2, &code.avx512].map(|entry| match entry {
+        let entries = [&code.avx2, &code.avx512, &code.scalar];
+        let [avx2, avx512, scalar] = entries.map(|entry| match entry {
             Some(entry) => {
                 let _ = writeln!(
                     declarations,
@@ -119,9 +121,9 @@ fn table(survey: &Survey, parts: &Parts) -> String {
             "extern \"C\" void gpushim_portable_{number}(const gpushim_cpu_call*);\n\
              static gpushim_cpu_race race_{number};\n\
              const gpushim_cpu_code code_{number} =\n\
-                 {{gpushim_portable_{number}, {avx2}, {avx512}, {}, {} ? &race_{number} : nullptr}};\n\
+                 {{gpushim_portable_{number}, {avx2}, {avx512}, {scalar}, {}, &race_{number}}};\n\
              const uint32_t sizes_{number}[] = {{{sizes}0}};",
-            kernel.waits, code.is_raced
+            kernel.waits || kernel.polls
         );
         let (symbol, count) = (quoted(&kernel.symbol), code.parameters.len());
         let shared = kernel.static_shared;

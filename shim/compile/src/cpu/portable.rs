@@ -21,7 +21,11 @@ const PARAMETER_BYTES: usize = 24;
 pub fn ending(survey: &Survey) -> String {
     let mut text = String::new();
     for (number, kernel) in survey.kernels.iter().enumerate() {
-        let style = if kernel.waits { "fibers" } else { "loop" };
+        let style = match (kernel.waits, kernel.polls) {
+            (true, _) => "fibers",
+            (false, true) => "polling_loop",
+            (false, false) => "loop",
+        };
         let address = &kernel.address;
         let _ = writeln!(text, "GPUSHIM_KERNEL({number}, {style}, {address})");
     }
@@ -42,19 +46,21 @@ pub fn compile(unit: &Unit, survey: &Survey, version_pins: &[String]) -> Result<
     unit.write_source(".gpushim/portable.cpp", &(ending(survey) + &pins))?;
     let mut command = unit.command()?;
     command.args(["-c", "-O3", "-w", "-fno-plt", "-fstack-usage"]);
+    // Since integers wrap, the second check is only for `INT_MIN / -1`, which would end the process.
     command.args([
-        "-fsanitize=integer-divide-by-zero",
+        "-fsanitize=integer-divide-by-zero,signed-integer-overflow",
         "-fno-sanitize-recover=all",
     ]);
-    if !unit.toolchain.is_clang {
+    if unit.toolchain.is_clang {
+        // From version 19 it checks sums and products too, and portable.h lets those go on.
+        command.arg("-fsanitize-recover=signed-integer-overflow");
+    } else {
         // The second overlooks that other threads write `__shared__` variables during a barrier.
         command.args([
             "-fno-stack-clash-protection",
             "-fno-ipa-reference",
             "-fno-extern-tls-init",
         ]);
-        // Since integers wrap, this checks only for `INT_MIN / -1`, which would end the process.
-        command.arg("-fsanitize=signed-integer-overflow");
         // GCC takes it that no function ends without its `return`, and drops the code that would.
         command.arg("-fsanitize=return");
     }
@@ -89,7 +95,7 @@ pub fn compile(unit: &Unit, survey: &Survey, version_pins: &[String]) -> Result<
             parameters: parameters(signatures.get(&number).copied().unwrap_or_default()),
             avx2: None,
             avx512: None,
-            is_raced: false,
+            scalar: None,
             compiler: "portable",
             reason: reason(kernel.waits, survey.needs_lockstep),
         });

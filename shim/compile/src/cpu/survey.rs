@@ -23,6 +23,8 @@ pub struct Kernel {
     pub static_shared: u64,
     /// Whether it can reach a barrier or a warp function, or needs lockstep.
     pub waits: bool,
+    /// Whether it can reach an atomic that a thread could spin on.
+    pub polls: bool,
 }
 
 /// A variable that the host may read and write.
@@ -138,6 +140,7 @@ pub fn run(unit: &Unit) -> Result<Survey, Error> {
             names,
             static_shared,
             waits: in_step || graph.waits(&may_reach),
+            polls: graph.polls(&may_reach),
         });
     }
     let dynamic_shared =

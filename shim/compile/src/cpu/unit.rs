@@ -30,6 +30,7 @@ pub const HEADERS: &[(&str, &str)] = headers![
     "gpushim/layer.h",
     "gpushim/lockstep.h",
     "gpushim/math.h",
+    "gpushim/polling.h",
     "gpushim/portable.h",
     "gpushim/processor.h",
     "gpushim/race.h",
@@ -175,8 +176,41 @@ impl<'a> Unit<'a> {
         match succeeded {
             true => Ok((String::from_utf8_lossy(&finished.stdout).into(), log)),
             false if log.is_empty() => Err(self.rejected(format!("{:?}", finished.ending))),
-            false => Err(self.rejected(log)),
+            false => Err(self.rejected(self.explain_launch(&log).unwrap_or_default() + &log)),
         }
+    }
+
+    /// To a C++ compiler `<<<` is only a syntax error. Names the first one that `log` is about.
+    fn explain_launch(&self, log: &str) -> Option<String> {
+        let Source {
+            name,
+            text,
+            headers,
+            ..
+        } = self.source;
+        let files = || {
+            headers
+                .iter()
+                .map(|(name, text)| (name, text))
+                .chain([(name, text)])
+        };
+        log.lines().find_map(|line| {
+            let (place, _) = line.split_once(": error: expected")?;
+            let (name, number) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+            let text = match files().find(|file| file.0 == name) {
+                Some((_, text)) => text.clone(),
+                None => fs::read_to_string(name).ok()?,
+            };
+            let faulty = text
+                .lines()
+                .nth(number.parse::<usize>().ok()?.checked_sub(1)?)?;
+            faulty.contains("<<<").then(|| {
+                format!(
+                    "{place}: error: the CPU back end cannot run a launch with <<< >>>; launch the \
+                     kernel through gpushim, and remove this or put it under #ifndef GPUSHIM_CPU\n"
+                )
+            })
+        })
     }
 
     /// The source cannot become an image, for the reason in `log`.

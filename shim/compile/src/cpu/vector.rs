@@ -13,7 +13,7 @@ use super::unit::{Unit, quoted};
 use crate::Error;
 use crate::cache::Key;
 use gpushim_locate::{Found, Machine, Query, Tool, Version};
-use gpushim_vectorize::{Kernel, Module, Parameter, Plan, Simd};
+use gpushim_vectorize::{Kernel, Module, Parameter, Plan, Plans, Simd, Wanted};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
@@ -28,24 +28,56 @@ const OLDEST_CLANG: u32 = 15;
 const TO_IR: &str = "-x c++ -DGPUSHIM_LANES -march=x86-64-v3 -S -emit-llvm -O2 -w -fdeclspec \
     -fconvergent-functions -fno-discard-value-names -fno-vectorize -fno-slp-vectorize";
 /// What suits one thread, and harms lanes.
-const UNWANTED: [&str; 7] = [
+const UNWANTED: [&str; 8] = [
     // Only loops that unroll whole are unrolled, which turns small arrays into registers.
     "-unroll-runtime=false",
     "-unroll-allow-partial=false",
     // Twice as many 32-bit counters fit in a vector.
     "-indvars-widen-indvars=false",
+    // `i < n` shows the second clang that `i + 1` cannot wrap, and `i != n` would not.
+    "-disable-lftr",
     // These move code between the arms of a branch, and uniform values then seem to depend on it.
     "-simplifycfg-sink-common=false",
     "-jump-threading-threshold=0",
     "-enable-pre=false",
     "-enable-load-pre=false",
 ];
-const TO_OBJECT: &str = "-x ir -c -O2 -w -fPIC -fno-plt -fno-vectorize -fno-slp-vectorize \
-    -fno-unroll-loops";
+const TO_OBJECT: &str = "-x ir -c -O2 -w -fPIC -fno-plt";
+/// Lanes leave clang nothing to gain by these, and the code is long enough.
+const KEEP_LOOPS: &str = "-fno-vectorize -fno-slp-vectorize -fno-unroll-loops";
+/// Vectorises a thread's sums of floats too, in their own order, and loops of only 8 turns.
+const WITHIN_A_THREAD: &str = "-mllvm -force-ordered-reductions -mllvm -force-vector-interleave=1";
 /// Kernels of about this many instructions go to one clang process together.
 const BATCH_SIZE: usize = 1500;
 
-const VARIANTS: [(Simd, &str); 2] = [(Simd::Avx2, "avx2"), (Simd::Avx512, "avx512")];
+/// One of the entries that a kernel can get.
+struct Variant {
+    name: &'static str,
+    simd: Simd,
+    flags: &'static str,
+    plan: fn(&Plans) -> Option<&Plan>,
+}
+
+const VARIANTS: [Variant; 3] = [
+    Variant {
+        name: "avx2",
+        simd: Simd::Avx2,
+        flags: KEEP_LOOPS,
+        plan: |plans| plans.lanes.as_ref().ok(),
+    },
+    Variant {
+        name: "avx512",
+        simd: Simd::Avx512,
+        flags: KEEP_LOOPS,
+        plan: |plans| plans.lanes.as_ref().ok(),
+    },
+    Variant {
+        name: "scalar",
+        simd: Simd::Avx2,
+        flags: WITHIN_A_THREAD,
+        plan: |plans| plans.scalar.as_ref(),
+    },
+];
 
 /// Whether to try lanes.
 pub enum Choice {
@@ -56,37 +88,39 @@ pub enum Choice {
 
 pub struct Clang {
     found: Found,
-    /// The setting asks for lanes even where they look slower.
-    forced: bool,
+    wanted: Wanted,
 }
 
 impl Choice {
     pub fn new(machine: &Machine, processor: Processor) -> Result<Self, Error> {
         let setting = machine.variable(SETTING).unwrap_or_default();
-        let forced = match setting.to_string_lossy().trim().to_lowercase().as_str() {
-            "" | "auto" => false,
-            "vector" => true,
+        let name = setting.to_string_lossy().trim().to_lowercase();
+        let wanted = match name.as_str() {
+            "" | "auto" => Wanted::Fastest,
+            "vector" => Wanted::Lanes,
+            "scalar" => Wanted::Scalar,
             "portable" => return Ok(Self::Portable(format!("{SETTING} is `portable`"))),
             _ => {
-                let known = "it can be `auto`, `vector` or `portable`";
+                let known = "it can be `auto`, `vector`, `scalar` or `portable`";
                 return Err(Error::Unsupported(format!(
                     "{SETTING} is {setting:?}; {known}"
                 )));
             }
         };
+        let forced = wanted != Wanted::Fastest;
         if processor != Processor::X86_64 {
             let reason = "the vector compiler only makes code for x86_64";
             return match forced {
                 true => Err(Error::Unsupported(format!(
-                    "{SETTING} is `vector`, but {reason}"
+                    "{SETTING} is `{name}`, but {reason}"
                 ))),
                 false => Ok(Self::Portable(reason.into())),
             };
         }
         match machine.find(Query::new(Tool::Clang).minimum(Version::new(&[OLDEST_CLANG]))) {
-            Ok(found) => Ok(Self::Vector(Box::new(Clang { found, forced }))),
+            Ok(found) => Ok(Self::Vector(Box::new(Clang { found, wanted }))),
             Err(miss) if forced => {
-                Err(Error::MissingTool(format!("{SETTING} is `vector`: {miss}")))
+                Err(Error::MissingTool(format!("{SETTING} is `{name}`: {miss}")))
             }
             Err(miss) => {
                 tracing::debug!("no vector compiler: {miss}");
@@ -102,10 +136,13 @@ impl Choice {
         match self {
             Self::Portable(reason) => key.with(reason),
             Self::Vector(clang) => {
-                let Clang { found, forced } = &**clang;
+                let Clang { found, wanted } = &**clang;
                 let version = found.version.as_ref().map(ToString::to_string);
-                key.with_tool(&found.path)
-                    .with((version, forced, gpushim_vectorize::FINGERPRINT))
+                key.with_tool(&found.path).with((
+                    version,
+                    *wanted as u8,
+                    gpushim_vectorize::FINGERPRINT,
+                ))
             }
         }
     }
@@ -176,17 +213,15 @@ impl Clang {
             .collect();
         let jobs: Vec<_> = batches
             .iter()
-            .flat_map(|&batch| VARIANTS.map(|variant| (batch, variant)))
+            .flat_map(|&batch| VARIANTS.iter().map(move |variant| (batch, variant)))
             .collect();
-        let mut objects = in_parallel(&jobs, |&(batch, (simd, suffix))| {
-            let entries = batch
-                .iter()
-                .map(|(number, plan)| (entry(*number, suffix), plan));
-            self.to_object(
-                unit,
-                &entry(batch[0].0, suffix),
-                &(module.emit(simd, entries) + &pins),
-            )
+        let mut objects = in_parallel(&jobs, |&(batch, variant)| {
+            let entries = batch.iter().filter_map(|(number, plans)| {
+                Some((entry(*number, variant), (variant.plan)(plans)?))
+            });
+            let (name, _) = entries.clone().next()?;
+            let ir = module.emit(variant.simd, entries) + &pins;
+            Some(self.to_object(unit, &name, variant.flags, &ir))
         })
         .into_iter();
 
@@ -197,32 +232,26 @@ impl Clang {
             .map(ToString::to_string)
             .unwrap_or_default();
         for batch in batches {
-            let made: Vec<_> = objects.by_ref().take(VARIANTS.len()).collect();
+            let made: Vec<_> = objects.by_ref().take(VARIANTS.len()).flatten().collect();
             let made: Result<Vec<_>, _> = made.into_iter().collect();
-            for (number, plan) in batch {
+            for (number, plans) in batch {
                 let code = &mut parts.kernels[*number];
                 if let Err(error) = &made {
                     leave_portable(code, &failure(error));
                     continue;
                 }
-                [code.avx2, code.avx512] = VARIANTS.map(|(_, suffix)| Some(entry(*number, suffix)));
+                [code.avx2, code.avx512, code.scalar] = (VARIANTS.each_ref())
+                    .map(|variant| (variant.plan)(plans).map(|_| entry(*number, variant)));
                 code.compiler = "vector";
-                code.is_raced = plan.may_be_slower() && !unit.source.fast_math;
-                code.reason = format!("{} lanes, by clang {version}", plan.lanes());
-                if plan.needs_whole_warps() {
-                    code.reason += "; portable unless blockDim.x is a multiple of 32";
-                }
-                if code.is_raced {
-                    code.reason += "; a plain loop takes over where it proves faster";
-                }
+                code.reason = describe(plans, &version);
             }
             parts.objects.extend(made.unwrap_or_default());
         }
         parts
     }
 
-    /// The plan of each kernel that can run as lanes, with its number. The others get their reason.
-    fn plan(&self, survey: &Survey, module: &Module, kernels: &mut [Code]) -> Vec<(usize, Plan)> {
+    /// The plans of each kernel that has any, with its number. The others get their reason.
+    fn plan(&self, survey: &Survey, module: &Module, kernels: &mut [Code]) -> Vec<(usize, Plans)> {
         let globals: BTreeMap<_, _> = (survey.globals.iter().enumerate())
             .map(|(number, global)| (global.symbol.clone(), format!("gpushim_global_{number}")))
             .collect();
@@ -236,12 +265,15 @@ impl Clang {
                 pointer: &format!("gpushim_kernel_{number}"),
                 parameters: &parameters.collect::<Vec<_>>(),
                 globals: &globals,
-                even_if_slower: self.forced,
+                wanted: self.wanted,
             };
             match module.plan(&kernel) {
-                Ok(plan) => plans.push((number, plan)),
-                Err(refusal) => {
-                    if self.forced {
+                Err(refusal)
+                | Ok(Plans {
+                    lanes: Err(refusal),
+                    scalar: None,
+                }) => {
+                    if self.wanted == Wanted::Lanes {
                         let symbol = &survey.kernels[number].symbol;
                         tracing::warn!(
                             "{SETTING} is `vector`, but {symbol} stays portable: {refusal}"
@@ -249,21 +281,44 @@ impl Clang {
                     }
                     leave_portable(code, &refusal.to_string());
                 }
+                Ok(made) => plans.push((number, made)),
             }
         }
         plans
     }
 
-    fn to_object(&self, unit: &Unit, name: &str, ir: &str) -> Result<PathBuf, Error> {
+    fn to_object(&self, unit: &Unit, name: &str, flags: &str, ir: &str) -> Result<PathBuf, Error> {
         let (input, output) = (format!(".gpushim/{name}.ll"), format!(".gpushim/{name}.o"));
         unit.write(&input, ir)?;
-        unit.run(self.command(TO_OBJECT).args([&input, "-o", &output]))?;
+        let mut command = self.command(TO_OBJECT);
+        command.args(flags.split_whitespace());
+        unit.run(command.args([&input, "-o", &output]))?;
         Ok(output.into())
     }
 }
 
-fn entry(kernel: usize, suffix: &str) -> String {
-    format!("gpushim_{suffix}_{kernel}")
+fn entry(kernel: usize, variant: &Variant) -> String {
+    format!("gpushim_{}_{kernel}", variant.name)
+}
+
+fn describe(plans: &Plans, version: &str) -> String {
+    let lanes = match &plans.lanes {
+        Ok(lanes) => lanes,
+        Err(refusal) => {
+            return format!("scalar code, by clang {version}; no lanes, because {refusal}");
+        }
+    };
+    let mut text = format!("{} lanes, by clang {version}", lanes.lanes());
+    if lanes.prefers_columns() {
+        text += "; along threadIdx.y";
+    }
+    if lanes.needs_whole_warps() {
+        text += "; portable unless blockDim.x is a multiple of 32";
+    }
+    if plans.scalar.is_some() {
+        text += "; scalar code takes over where it proves faster";
+    }
+    text
 }
 
 fn leave_portable(code: &mut Code, reason: &str) {
@@ -283,12 +338,13 @@ fn failure(error: &Error) -> String {
 
 /// Starting clang costs as much as a small kernel, so those go together. The cuts do not depend on
 /// the machine, and so neither does the image.
-fn batches(mut plans: &[(usize, Plan)]) -> Vec<&[(usize, Plan)]> {
+fn batches(mut plans: &[(usize, Plans)]) -> Vec<&[(usize, Plans)]> {
     let mut batches = Vec::new();
     while !plans.is_empty() {
         let mut size = 0;
-        let last = plans.iter().position(|(_, plan)| {
-            size += plan.size();
+        let last = plans.iter().position(|(_, plans)| {
+            let plan = plans.lanes.as_ref().ok().or(plans.scalar.as_ref());
+            size += plan.map_or(0, Plan::size);
             size >= BATCH_SIZE
         });
         let (batch, rest) = plans.split_at(last.map_or(plans.len(), |last| last + 1));

@@ -6,10 +6,10 @@
 use super::Emitter;
 use super::text::mangled;
 use crate::ir::{Type, Value};
-use crate::shape::UNIFORM;
+use crate::shape::{Shape, UNIFORM};
 
 /// The binary operation that an atomic applies.
-fn operation(atomic: &str) -> &str {
+pub fn operation(atomic: &str) -> &str {
     match atomic {
         "min" => "smin",
         "max" => "smax",
@@ -32,7 +32,7 @@ impl Emitter<'_> {
     pub(super) fn atomic(&mut self, atomic: Value, name: &str) -> String {
         let node = &self.function[atomic];
         let (address, ty) = (node.operands[0], node.ty);
-        if self.shapes.of(address) == UNIFORM {
+        if self.shapes.of(address) == UNIFORM && !self.gang.is_scalar() {
             if let Some(neutral) = neutral(operation(name), ty.bits()) {
                 return self.reduced_atomic(atomic, name, neutral);
             }
@@ -40,9 +40,21 @@ impl Emitter<'_> {
                 return self.folded_atomic(atomic, name);
             }
         }
+        self.claim_lines(address);
         self.each_lane(&node.operands, self.wanted(atomic), |this, lane| {
             this.modify(atomic, name, &lane[0], &lane[1])
         })
+    }
+
+    /// A locked instruction waits for its cache line before the next may start, so this asks for
+    /// all the lanes' lines at once.
+    fn claim_lines(&mut self, address: Value) {
+        let is_locked = !self.function.is_shared(address) && self.combining.is_none();
+        if is_locked && self.shapes.of(address) == Shape::Varying {
+            self.each_lane(&[address], Type::Void, |this, lane| {
+                this.prefetch_line(&lane[0], true)
+            });
+        }
     }
 
     /// One thread's atomic. Gives the old value.
@@ -51,10 +63,23 @@ impl Emitter<'_> {
         if self.function.is_shared(node.operands[0]) {
             return self.modify_alone(node.ty, name, address, operand);
         }
+        if self.combining.is_some() {
+            self.add_pending(name, node.ty, address, operand);
+            return String::new();
+        }
+        self.modify_locked(node.ty, name, address, operand)
+    }
+
+    pub(super) fn modify_locked(
+        &mut self,
+        ty: Type,
+        name: &str,
+        address: &str,
+        operand: &str,
+    ) -> String {
         value!(
             self,
-            "atomicrmw {name} ptr {address}, {} {operand} seq_cst",
-            node.ty
+            "atomicrmw {name} ptr {address}, {ty} {operand} seq_cst"
         )
     }
 
@@ -133,6 +158,7 @@ impl Emitter<'_> {
     pub(super) fn compare_exchange(&mut self, swap: Value) -> String {
         let node = &self.function[swap];
         let (ty, is_shared) = (node.ty, self.function.is_shared(node.operands[0]));
+        self.claim_lines(node.operands[0]);
         self.each_lane(&node.operands, self.wanted(swap), |this, lane| {
             let (address, expected, new) = (&lane[0], &lane[1], &lane[2]);
             if !is_shared {

@@ -2,8 +2,9 @@
 //!
 //! Each place has two labels: `check` passes it over if no lane waits there, and `run` runs it.
 
-use super::Emitter;
-use crate::flow::Step;
+use super::{Emitter, PLAIN_LOOP};
+use crate::cost;
+use crate::flow::{Loop, Step};
 use crate::ir::{BlockId, Exit, Op};
 use crate::schedule::Places;
 use crate::shape::UNIFORM;
@@ -22,7 +23,7 @@ fn next_of(places: &Places) -> String {
 
 impl Emitter<'_> {
     pub(super) fn places(&mut self) {
-        let (bits, has_rows) = (self.mask_type.clone(), self.function.has_rows());
+        let bits = self.mask_type.clone();
         for (place, &step) in self.flow.order.iter().enumerate() {
             self.text.start(&format!("check.{place}"));
             let mask = self.text.get(&waiting_at(place), &bits);
@@ -37,7 +38,7 @@ impl Emitter<'_> {
             self.mask = self.text.get(&waiting_at(place), &bits);
             self.text.set(&waiting_at(place), &bits, "0");
             self.at_hand.clear();
-            self.is_streaming = !has_rows
+            self.is_streaming = self.gang.axis == 0
                 && self
                     .flow
                     .loops_around(self.flow.block_at(place))
@@ -45,9 +46,18 @@ impl Emitter<'_> {
                     .is_none();
             match step {
                 Step::Block(block) => self.block(block),
-                Step::Repeat(_) => self.run_with(self.flow.block_at(place), &self.mask.clone()),
+                Step::Repeat(number) => self.repeat(&self.flow.loops[number]),
             }
         }
+    }
+
+    fn repeat(&mut self, repeated: &Loop) {
+        if !(self.gang.is_scalar() && cost::is_indirect(self.function, self.flow, repeated)) {
+            return self.run_with(repeated.header, &self.mask.clone());
+        }
+        let place = self.flow.places[repeated.header];
+        self.text.set(&waiting_at(place), "i1", "true");
+        put!(self, "br label %run.{place}, {PLAIN_LOOP}");
     }
 
     /// Goes straight to a block, with lanes that are the only ones there.
@@ -67,8 +77,11 @@ impl Emitter<'_> {
             Exit::Barrier(_) => self.suspend(block),
             Exit::Jump(to) => self.send_all(block, to),
             Exit::Branch(condition, taken, other) if self.shapes.of(condition) == UNIFORM => {
-                let condition = self.base(condition);
-                let condition = value!(self, "freeze i1 {condition}");
+                let mut condition = self.base(condition);
+                // Scalar code has no inactive lanes, and a `freeze` would hide its loops' lengths.
+                if !self.gang.is_scalar() {
+                    condition = value!(self, "freeze i1 {condition}");
+                }
                 let labels = ["taken", "other"].map(|stem| self.text.fresh(stem));
                 self.text.branch(&condition, &labels[0], &labels[1]);
                 let at_hand = self.at_hand.clone();

@@ -12,7 +12,7 @@ use super::Emitter;
 use super::values::{Part, variable};
 use crate::ir::{BlockId, I32, Input, Op, Value};
 use crate::runtime::{self, call};
-use crate::{MAX_ALIGNMENT, WARP};
+use crate::{Gang, MAX_ALIGNMENT, WARP};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// All contexts of a block must fit in this much of the stack.
@@ -30,6 +30,7 @@ impl Emitter<'_> {
         self.read_call();
         self.decline_unsuitable(even_if_slower, next);
         self.allocate();
+        self.open_pending();
         self.loops();
         self.places();
         self.report_failure();
@@ -74,14 +75,15 @@ impl Emitter<'_> {
             .iter()
             .map(|local| local.bytes);
         sizes
-            .map(|bytes| (bytes * u64::from(self.gang.lanes)).next_multiple_of(MAX_ALIGNMENT))
+            .map(|bytes| (bytes * u64::from(self.most_lanes)).next_multiple_of(MAX_ALIGNMENT))
             .sum()
     }
 
     /// One coordinate of each lane's thread.
     pub(super) fn thread_indices(&mut self, axis: usize) -> String {
         if !self.gang.packed {
-            return self.spread(I32, &format!("%thread.{axis}"), (axis == 0).into());
+            let stride = (axis == self.gang.axis).into();
+            return self.spread(I32, &format!("%thread.{axis}"), stride);
         }
         // Numbers below 2048 are divided exactly in floats, when nudged by a half.
         let (integers, floats) = (self.vector_of(I32), self.vector_of("float"));
@@ -157,13 +159,14 @@ impl Emitter<'_> {
         }
 
         // Packed gangs see the block as one long row.
-        put!(self, "%block.rows = mul i32 %threads.1, %threads.2");
+        let [along, across, _] = self.gang.axes();
+        put!(self, "%block.rows = mul i32 %threads.{across}, %threads.2");
         let (length, rows) = if self.gang.packed {
             ("%block.rows", "1")
         } else {
             ("1", "%block.rows")
         };
-        put!(self, "%row = mul i32 %threads.0, {length}");
+        put!(self, "%row = mul i32 %threads.{along}, {length}");
         let padded = value!(self, "add i32 %row, {}", self.gang.lanes - 1);
         let in_row = value!(self, "udiv i32 {padded}, {}", self.gang.lanes);
         put!(self, "%gangs = mul i32 {in_row}, {rows}");
@@ -184,7 +187,15 @@ impl Emitter<'_> {
                 value!(self, "or i1 {whole_warps}, {one_row}")
             };
             suits = self.both(&suits, &rows_are_warps);
-        } else if !(self.gang.is_warp || even_if_slower || self.function.has_barrier()) {
+        } else if self.gang == Gang::NARROW {
+            let fits = value!(self, "icmp ule i32 %row, {}", self.gang.lanes);
+            suits = self.both(&suits, &fits);
+        } else if self.gang.axis == 1
+            || !(self.gang.is_warp
+                || self.gang.is_scalar()
+                || even_if_slower
+                || self.function.has_barrier())
+        {
             let is_wide = value!(self, "icmp uge i32 %row, {MIN_ROW}");
             suits = self.both(&suits, &is_wide);
         }
@@ -250,6 +261,7 @@ impl Emitter<'_> {
         let is_done = value!(self, "icmp eq i64 {left}, 0");
         self.text.branch(&is_done, "done", "block");
         self.text.start("done");
+        self.close_pending();
         put!(self, "ret i32 0");
 
         self.text.start("block");
@@ -262,38 +274,41 @@ impl Emitter<'_> {
         let votes = self.text.get("votes", "i32");
         self.text.set("tally", "i32", &votes);
         self.text.set("any.stopped", "i1", "false");
-        for counter in [
-            "votes",
-            "at.gang",
-            "at.thread.0",
-            "at.thread.1",
-            "at.thread.2",
-        ] {
+        for counter in ["votes", "at.gang", "at.row.0", "at.row.1"] {
             self.text.set(counter, "i32", "0");
         }
+        self.text.enter("row.of.gangs");
+        self.text.set("at.thread", "i32", "0");
         self.text.enter("gang");
         self.start_or_resume();
 
         self.text.start("ended");
-        put!(self, "store i32 {ENDED}, ptr %context");
+        if self.function.has_barrier() {
+            put!(self, "store i32 {ENDED}, ptr %context");
+        }
         self.text.enter("next.gang");
-        self.count("at.thread", self.gang.lanes, ["%row", "%threads.1"]);
         let gang = self.text.update("at.gang", "i32", "add", "1");
+        let lanes = self.gang.lanes.to_string();
+        let thread = self.text.update("at.thread", "i32", "add", &lanes);
+        let has_more = value!(self, "icmp ult i32 {thread}, %row");
+        self.text.branch(&has_more, "gang", "next.row");
+        self.text.start("next.row");
+        self.count("at.row", &[&format!("%threads.{}", self.gang.axes()[1])]);
         let is_last = value!(self, "icmp eq i32 {gang}, %gangs");
-        self.text.branch(&is_last, "next.round", "gang");
+        self.text.branch(&is_last, "next.round", "row.of.gangs");
         self.text.start("next.round");
         self.text.set("is.first.round", "i1", "false");
         let any_stopped = self.text.get("any.stopped", "i1");
         self.text.branch(&any_stopped, "round", "next.block");
         self.text.start("next.block");
-        self.count("at.block", 1, ["%blocks.0", "%blocks.1"]);
+        self.count("at.block", &["%blocks.0", "%blocks.1"]);
         self.text.update("blocks.left", "i64", "sub", "1");
         self.text.jump("blocks");
     }
 
-    /// Steps a counter of three coordinates, carrying from `x` to `y` to `z`.
-    fn count(&mut self, counter: &str, step: u32, limits: [&str; 2]) {
-        let mut carry = step.to_string();
+    /// Steps a counter of several coordinates. All but the last have a limit, and carry to the next.
+    fn count(&mut self, counter: &str, limits: &[&str]) {
+        let mut carry = "1".to_owned();
         for (axis, limit) in limits.iter().enumerate() {
             let name = format!("{counter}.{axis}");
             let index = self.text.update(&name, "i32", "add", &carry);
@@ -302,20 +317,20 @@ impl Emitter<'_> {
             self.text.set(&name, "i32", &index);
             carry = value!(self, "zext i1 {wraps} to i32");
         }
-        self.text
-            .update(&format!("{counter}.2"), "i32", "add", &carry);
+        let last = format!("{counter}.{}", limits.len());
+        self.text.update(&last, "i32", "add", &carry);
     }
 
     fn start_or_resume(&mut self) {
         self.text.code += RESET;
-        for axis in 0..3 {
+        let counters = [
+            ("at.thread", 1024 - self.gang.lanes),
+            ("at.row.0", 1023),
+            ("at.row.1", 1023),
+        ];
+        for (axis, (counter, range)) in self.gang.axes().into_iter().zip(counters) {
             // The `and` changes nothing, but tells clang the range.
-            let index = self.text.get(&format!("at.thread.{axis}"), "i32");
-            let range = if axis == 0 {
-                1024 - self.gang.lanes
-            } else {
-                1023
-            };
+            let index = self.text.get(counter, "i32");
             put!(self, "%thread.{axis} = and i32 {index}, {range}");
         }
         let gang = if self.function.has_barrier() {
@@ -346,13 +361,13 @@ impl Emitter<'_> {
         self.text.branch(&is_first, "start", "resume");
 
         self.text.start("start");
-        let left = value!(self, "sub i32 %row, %thread.0");
+        let left = value!(self, "sub i32 %row, %thread.{}", self.gang.axis);
         let count = self.binary("umin", "i32", &left, &self.gang.lanes.to_string());
         let count = value!(self, "zext i32 {count} to i64");
         let beyond = value!(self, "shl i64 -1, {count}");
         let within = value!(self, "xor i64 {beyond}, -1");
         let mask = value!(self, "trunc i64 {within} to {}", self.mask_type);
-        self.run_with(0, &mask);
+        self.run_with(0, if self.gang.is_scalar() { "true" } else { &mask });
 
         self.text.start("resume");
         let barriers = 0..self.liveness.barriers.len();

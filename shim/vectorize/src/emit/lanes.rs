@@ -89,6 +89,15 @@ impl Emitter<'_> {
         }
     }
 
+    /// Writes an `if` with only the rare arm.
+    pub(super) fn unless(&mut self, condition: &str, rare: impl FnOnce(&mut Self)) {
+        let rare = |this: &mut Self| {
+            rare(this);
+            String::new()
+        };
+        self.mostly(condition, "void", |_| String::new(), rare);
+    }
+
     fn arm(&mut self, label: &str, after: &str, body: impl FnOnce(&mut Self) -> String) -> String {
         let at_hand = self.at_hand.clone();
         self.text.start(label);
@@ -106,6 +115,10 @@ impl Emitter<'_> {
         result: Type,
         body: impl FnOnce(&mut Self, &[String]) -> String,
     ) -> String {
+        if self.gang.is_scalar() {
+            let scalars: Vec<_> = operands.iter().map(|&operand| self.base(operand)).collect();
+            return body(self, &scalars);
+        }
         let mut sources = Vec::new();
         for (index, &operand) in operands.iter().enumerate() {
             let (ty, name) = self.narrowest(operand);

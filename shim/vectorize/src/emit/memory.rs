@@ -9,7 +9,9 @@ use crate::shape::UNIFORM;
 
 /// Up to this many elements apart, wide loads and a shuffle beat a gather.
 const MAX_STEP: i64 = 4;
-const PREFETCH_BYTES: u64 = 2048;
+/// How far ahead to prefetch, in one long row and in the short rows of neighbouring blocks.
+const AHEAD_IN_A_LINE: u64 = 2048;
+const AHEAD_IN_A_TILE: u64 = 128;
 
 impl Emitter<'_> {
     /// Keeps clang from merging or moving a volatile or atomic access.
@@ -59,7 +61,7 @@ impl Emitter<'_> {
         };
         let is_regular = self.is_regular(address, ty, step);
         if step > 0 {
-            self.prefetch(address);
+            self.prefetch(address, false);
         }
         let regular = |this: &mut Self| match step {
             0 => {
@@ -76,14 +78,30 @@ impl Emitter<'_> {
 
     /// Where gang after gang walks through global memory, asks for what a later one will need. The
     /// processor's own prefetcher stops at the end of each page. A prefetch never faults.
-    fn prefetch(&mut self, address: Value) {
+    fn prefetch(&mut self, address: Value, to_write: bool) {
         let root = &self.function[self.function.root(address)].op;
-        if self.is_streaming && matches!(root, Op::Input(Input::Argument(..))) {
+        let is_wanted = self.is_streaming && (self.has_rows || !to_write);
+        if is_wanted && matches!(root, Op::Input(Input::Argument(..))) {
+            let bytes = if self.has_rows {
+                AHEAD_IN_A_TILE
+            } else {
+                AHEAD_IN_A_LINE
+            };
             let base = self.base(address);
-            let ahead = self.text.offset(&base, PREFETCH_BYTES);
-            let arguments = [("ptr", &*ahead), ("i32", "0"), ("i32", "3"), ("i32", "1")];
-            self.text.call("void", "llvm.prefetch.p0", &arguments);
+            let ahead = self.text.offset(&base, bytes);
+            self.prefetch_line(&ahead, to_write);
         }
+    }
+
+    pub(super) fn prefetch_line(&mut self, address: &str, to_write: bool) -> String {
+        let intent = if to_write { "1" } else { "0" };
+        let arguments = [
+            ("ptr", address),
+            ("i32", intent),
+            ("i32", "3"),
+            ("i32", "1"),
+        ];
+        self.text.call("void", "llvm.prefetch.p0", &arguments)
     }
 
     /// The lowest address of a run of elements, and the active lanes' flags in the order of memory.
@@ -225,6 +243,9 @@ impl Emitter<'_> {
             return;
         };
         let is_regular = self.is_regular(address, ty, step);
+        if step > 0 {
+            self.prefetch(address, true);
+        }
         let regular = |this: &mut Self| match step {
             0 => this.store_last(address, value),
             -1 | 1 => this.store_run(address, value, step < 0),

@@ -1,4 +1,4 @@
-//! Pass 12: writes explicit vector code, as LLVM IR.
+//! Pass 13: writes explicit vector code, as LLVM IR.
 //!
 //! A block of the kernel only runs when at least one lane is active. So what is uniform can be done
 //! once, unconditionally, and what varies is done under the mask.
@@ -12,10 +12,12 @@ mod control;
 mod driver;
 mod lanes;
 mod memory;
+mod pending;
 mod values;
 mod warp;
 
 use crate::barriers::{self, Liveness};
+use crate::combine::{self, Combining};
 use crate::flow::Flow;
 use crate::ir::{Function, Op, Value};
 use crate::schedule::Schedule;
@@ -27,6 +29,8 @@ use values::Part;
 
 /// Marks a branch whose first target is by far the likelier.
 const LIKELY: &str = "!prof !0";
+/// Marks the jump back in a loop that clang is neither to vectorise nor to unroll.
+const PLAIN_LOOP: &str = "!llvm.loop !4";
 
 struct Emitter<'a> {
     function: &'a Function,
@@ -35,15 +39,19 @@ struct Emitter<'a> {
     schedule: Schedule,
     liveness: Liveness,
     used: HashSet<Value>,
+    combining: Option<Combining>,
     gang: Gang,
+    /// The lanes for which local arrays are laid out.
+    most_lanes: u32,
     simd: Simd,
     text: Text,
     /// The integer type with a bit for each lane.
     mask_type: String,
     /// The active lanes of the block being written. Never zero.
     mask: String,
-    /// Whether that block is in no loop, of a kernel that treats its threads as one row.
+    /// Whether that block is in no loop, and later blocks will walk on where its lanes do.
     is_streaming: bool,
+    has_rows: bool,
     /// The names of what has been computed or fetched in that block.
     at_hand: HashMap<(Value, Part), String>,
 }
@@ -85,12 +93,16 @@ pub fn module<'p>(
         Simd::Avx2 => ("x86-64-v3", 256),
         Simd::Avx512 => ("x86-64-v4", 512),
     };
-    // Tuning for a processor with fast gathers keeps clang from taking them apart.
+    // Tuning for a processor with fast gathers keeps clang from taking them apart. The first
+    // processors with AVX2 do not list `prefetchw`, and pass over it.
     lines.push(format!(
         "{functions}attributes #0 = {{ noinline nounwind \"target-cpu\"=\"{processor}\" \
-         \"tune-cpu\"=\"skylake\" \"prefer-vector-width\"=\"{width}\" \
+         \"target-features\"=\"+prfchw\" \"tune-cpu\"=\"skylake\" \
+         \"prefer-vector-width\"=\"{width}\" \
          \"min-legal-vector-width\"=\"{width}\" }}\n\
-         !0 = !{{!\"branch_weights\", i32 64, i32 1}}\n!1 = !{{}}\n"
+         !0 = !{{!\"branch_weights\", i32 64, i32 1}}\n!1 = !{{}}\n\
+         !2 = !{{!\"llvm.loop.vectorize.width\", i32 1}}\n!3 = !{{!\"llvm.loop.unroll.disable\"}}\n\
+         !4 = distinct !{{!4, !2, !3}}\n"
     ));
     lines.join("\n")
 }
@@ -99,23 +111,24 @@ impl<'a> Emitter<'a> {
     fn new(plan: &'a Plan, gang: Gang, simd: Simd) -> Self {
         let Plan { function, flow, .. } = plan;
         let (shapes, schedule) = shape::analyse(function, flow, gang);
+        let used = function.uses().into_iter().map(|(_, v)| v).collect();
         Self {
             liveness: barriers::split(function, flow, &shapes),
-            used: function
-                .uses()
-                .into_iter()
-                .map(|(_, value)| value)
-                .collect(),
+            // Scalar code is the rival that wins where addresses seldom repeat.
+            combining: combine::find(function, &used).filter(|_| !gang.is_scalar()),
+            used,
             function,
             flow,
             shapes,
             schedule,
             gang,
+            most_lanes: plan.lanes(),
             simd,
             text: Text::default(),
             mask_type: format!("i{}", gang.lanes),
             mask: String::new(),
             is_streaming: false,
+            has_rows: function.has_rows(),
             at_hand: HashMap::new(),
         }
     }
@@ -123,6 +136,7 @@ impl<'a> Emitter<'a> {
     fn instruction(&mut self, value: Value) {
         let node = &self.function[value];
         let operands = &node.operands[..];
+        self.check_pending(value);
         let result = match &node.op {
             Op::Phi(_) => return self.phi(value),
             Op::Keep(_) => return self.keep(value),

@@ -93,7 +93,6 @@ impl<'a> Reader<'a> {
         let version = format!("@{}{}", runtime::MATH_PREFIX, callee.name);
         if self.module.definitions.contains_key(version.as_str()) && !self.is_inside(&version) {
             let arguments = operands.iter().map(|&operand| vec![operand]).collect();
-            self.function.has_own_math = true;
             let result = self.inline(&version, arguments)?.pop();
             return Ok(result.unwrap_or_else(|| self.zero(ty)));
         }
@@ -231,6 +230,9 @@ impl<'a> Reader<'a> {
             // The second operand would allow poison.
             Ok(self.push(ty, Op::Intrinsic(name), &operands[..1]))
         } else if let Some(name) = family(LANEWISE, name) {
+            // Left the choice, clang might fuse in lanes and not in scalar code.
+            let fuses = name == "fmuladd" && ty != Type::Half;
+            let name = if fuses { "fma" } else { name };
             Ok(self.push(ty, Op::Intrinsic(name), operands))
         } else if let Some(name) = family(LIBRARY_MATH, name) {
             if name.starts_with('l') && name.ends_with(['t', 'd']) && ty.bits() != 64 {

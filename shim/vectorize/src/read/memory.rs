@@ -76,8 +76,8 @@ impl<'a> Reader<'a> {
                 ])
             }
             "fence" => {
-                // Weaker fences cost nothing on x86-64, and no pass here reorders memory accesses.
-                if tokens.peek() == "seq_cst" {
+                // One within a thread, or a block, needs nothing: a block runs in order on one core.
+                if !tokens.peek().starts_with("syncscope") {
                     self.push(Type::Void, Op::Fence, &[]);
                 }
                 Ok(vec![])

@@ -47,7 +47,7 @@ impl Shapes<'_> {
     fn is_aligned_index(&self, value: Value) -> bool {
         self.of(value) == Shape::exact(1)
             && match self.function[value].op {
-                Op::Input(Input::ThreadIndex(0) | Input::Lane) => true,
+                Op::Input(Input::ThreadIndex(_) | Input::Lane) => true,
                 _ => self.on_aligned_index(value) == Some(1),
             }
     }

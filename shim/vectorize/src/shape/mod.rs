@@ -128,8 +128,10 @@ impl Shapes<'_> {
 
     fn of_input(&self, input: &Input) -> Shape {
         match input {
+            _ if self.gang.is_scalar() => UNIFORM,
             Input::ThreadIndex(_) if self.gang.packed => Shape::Varying,
-            Input::ThreadIndex(0) | Input::Lane => Shape::exact(1),
+            Input::ThreadIndex(axis) if *axis == self.gang.axis => Shape::exact(1),
+            Input::Lane => Shape::exact(1),
             Input::Local(local) => Shape::exact(self.function.locals[*local].lane_stride as i64),
             _ => UNIFORM,
         }
@@ -139,6 +141,7 @@ impl Shapes<'_> {
         let node = &self.function[value];
         let uniform_if = |holds| if holds { UNIFORM } else { Shape::Varying };
         match &node.op {
+            _ if self.gang.is_scalar() => UNIFORM,
             Op::Phi(from) if self.mixes(value, from, block, flow, schedule) => Shape::Varying,
             Op::Phi(_) => {
                 let known = node

@@ -41,6 +41,19 @@ fn what_only_a_gpu_runs_is_an_error_that_says_so() {
 }
 
 #[test]
+fn a_launch_in_the_source_is_an_error_that_says_so() {
+    let launch = "__global__ void k() {}\nvoid host() { k<<<1, 2>>>(); }";
+    let words = |file| [file, "cannot run a launch with <<< >>>"];
+    refused(launch, &words("kernel.cu:2:"));
+    let source = Source::from("#include \"a/b.h\"").header("a/b.h", launch);
+    refused(source, &words("a/b.h:2:"));
+    let other = compile("// k<<<1, 2>>>();\nint x = ;")
+        .unwrap_err()
+        .to_string();
+    assert!(!other.contains("cannot run"), "{other}");
+}
+
+#[test]
 fn nothing_may_run_when_an_image_is_loaded() {
     for source in [
         "struct Loud { Loud() { printf(\"!\"); } }; __device__ Loud loud;",

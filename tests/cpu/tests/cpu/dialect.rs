@@ -1,6 +1,7 @@
 //! The dialect that the CPU runs is one that the GPUs' real compilers take.
 
-use crate::machine;
+use crate::{data, machine};
+use gpushim::Source;
 use gpushim_compile::Compiler;
 use std::path::PathBuf;
 
@@ -8,7 +9,9 @@ fn check(variable: &str, root: &str, target: &str) {
     let vendor = std::env::var_os("GPUSHIM_TEST_VENDOR").expect("GPUSHIM_TEST_VENDOR is set");
     let compiler =
         Compiler::on(machine().with_variable(variable, PathBuf::from(vendor).join(root)));
+    let library = Source::read(data("library.cu")).unwrap();
     let errors: Vec<_> = (gpushim_conformance::cases::dialect::sources().iter())
+        .chain([&library])
         .filter_map(|source| compiler.compile(source, &target.parse().unwrap()).err())
         .map(|error| error.to_string())
         .collect();

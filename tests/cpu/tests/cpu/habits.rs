@@ -8,21 +8,41 @@ use gpushim_locate::Machine;
 
 const THREADS: u32 = 96;
 
-fn check(machine: Machine) {
-    let source = Source::read(data("habits.cu")).unwrap();
-    let compiled = Compiler::on(machine).compile(&source, &Target::cpu());
+/// Runs the kernels of one file, and compares the word of each thread.
+fn checker(
+    machine: &Machine,
+    file: &str,
+) -> impl Fn(&str, u32, [u32; 3], &dyn Fn(u32) -> u32) + use<> {
+    let source = Source::read(data(file)).unwrap();
+    let compiled = Compiler::on(machine.clone()).compile(&source, &Target::cpu());
     let device = Device::cpu().unwrap();
     // SAFETY: gpushim's compiler made the image.
     let module = unsafe { device.load_image(&compiled.unwrap().image.code) }.unwrap();
     let stream = device.stream().unwrap();
-    let gives = |name: &str, expected: &dyn Fn(u32) -> u32| {
-        let mut out = stream.zeros::<u32>(THREADS as usize).unwrap();
-        let grid = Grid::new(1, THREADS).shared_memory(4 * THREADS as usize);
+    move |name, blocks, block, expected| {
+        let mut out = stream.zeros::<u32>((blocks * THREADS) as usize).unwrap();
+        let grid = Grid::new(blocks, block).shared_memory(4 * THREADS as usize);
         // SAFETY: each kernel keeps to a word for each thread, here and in shared memory.
         unsafe { stream.launch(&module.kernel(name).unwrap(), grid, (&mut out,)) }.unwrap();
-        let expected: Vec<_> = (0..THREADS).map(expected).collect();
+        let expected: Vec<_> = (0..blocks * THREADS).map(expected).collect();
         assert_eq!(stream.download(&out).unwrap(), expected, "{name}");
-    };
+    }
+}
+
+fn check(machine: Machine) {
+    const ROW: [u32; 3] = [THREADS, 1, 1];
+    let spinning = checker(&machine, "spinning.cu");
+    spinning("spins", 1, ROW, &|t| THREADS - t);
+    spinning("spins_on_fibers", 1, ROW, &|t| THREADS - t);
+    spinning("rallies", 1, ROW, &|_| THREADS);
+    spinning("gathers", 50, [8, 4, 3], &|_| THREADS);
+
+    let library = checker(&machine, "library.cu");
+    library("uses_the_library", 1, ROW, &|t| t.abs_diff(40).min(30) + 2);
+    library("aligns", 1, ROW, &|_| 1);
+
+    let habits = checker(&machine, "habits.cu");
+    let gives = |name: &str, expected: &dyn Fn(u32) -> u32| habits(name, 1, ROW, expected);
     let sum = |threads: std::ops::Range<u32>| threads.map(|t| t * t % 101).sum();
 
     gives("shuffles_what_one_lane_set", &|t| {
@@ -45,6 +65,8 @@ fn they_work_under_the_portable_compiler() {
 fn they_work_under_clang_and_as_lanes() {
     check(machine().with_variable("CXX", "clang++-19"));
     if cfg!(target_arch = "x86_64") {
-        check(machine().with_variable("GPUSHIM_CPU_COMPILER", "vector"));
+        for setting in ["vector", "auto"] {
+            check(machine().with_variable("GPUSHIM_CPU_COMPILER", setting));
+        }
     }
 }

@@ -36,7 +36,11 @@ fn in_own_process(variables: &[(&str, &str)]) -> bool {
         return true;
     }
     let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", std::thread::current().name().unwrap()])
+        .args([
+            "--include-ignored",
+            "--exact",
+            std::thread::current().name().unwrap(),
+        ])
         .env(MARK, "1")
         .envs(variables.iter().copied())
         .output()

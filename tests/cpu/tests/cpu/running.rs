@@ -1,8 +1,9 @@
 //! Faults, stacks, threads and `fork`.
 
-use crate::{compile, data, in_own_process};
+use crate::{compile, data, in_own_process, machine};
 use gpushim::{Device, ErrorKind, Grid, Kernel, Result, Source};
-use gpushim_bundle::Image;
+use gpushim_bundle::{Image, Target};
+use gpushim_compile::Compiler;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -68,6 +69,30 @@ fn a_fault_is_an_error_that_names_its_place_and_the_next_opening_is_clean() {
         assert_eq!(device.health().unwrap_err().message(), error.message());
         drop(device);
         assert_eq!(run(&IMAGE, "count", 5, 7).unwrap()[0], 35);
+    }
+}
+
+#[test]
+#[ignore = "needs clang++-19"]
+fn clang_traps_the_least_value_by_minus_one_and_wraps_all_else() {
+    if !in_own_process(&[]) {
+        return;
+    }
+    let source = "__global__ void quotient(int* out) { *out = (INT_MIN + out[1]) / (out[2] - 1); }
+        __global__ void rest(int* out) { *out = (LLONG_MIN + out[1]) % (out[2] - 1); }
+        __global__ void wraps(int* out) {
+          int most = INT_MAX + out[3], least = INT_MIN + out[3];
+          if (threadIdx.x == 0) out[0] = most + 1, out[1] = most * 2, out[2] = -least - 1;
+        }";
+    let compiler = Compiler::on(machine().with_variable("CXX", "clang++-19"));
+    let image = (compiler.compile(&source.into(), &Target::cpu()).unwrap()).image;
+    assert_eq!(
+        run(&image, "wraps", 1, 4).unwrap(),
+        [1 << 31, !1, !0 >> 1, 0]
+    );
+    for name in ["quotient", "rest"] {
+        let error = run(&image, name, 1, 4).unwrap_err();
+        assert!(error.message().contains("the least value by -1"), "{error}");
     }
 }
 

@@ -33,6 +33,14 @@ KERNEL(split_shuffle) {
   if (threadIdx.x % 2) out[threadIdx.x] = __shfl_xor_sync(~0u, in[threadIdx.x], 1);
   else out[threadIdx.x] = __shfl_xor_sync(~0u, n, 3) * 5;
 }
+KERNEL(probes) {
+  unsigned at = in[threadIdx.x] % 64;
+  while (atomicCAS(out + at, 0, 1) != 0) at = (at + 1) % 64;
+}
+KERNEL(waits_at_each) {
+  for (unsigned at = 0; at < n;) at += atomicCAS(out + at, 0, 1) == 0;
+}
+KERNEL(columns) { out[threadIdx.x * n + threadIdx.y] = in[threadIdx.x * n + threadIdx.y] + blockDim.y; }
 KERNEL(tangled) {
   unsigned x = in[threadIdx.x];
   if (x % 2) goto middle;
@@ -65,8 +73,8 @@ fn a_kernel_that_does_not_suit_lanes_stays_portable_with_its_reason() -> Result<
         ("recursive", "recursive"),
         ("indirect", "through a pointer"),
         ("lock", "wait for another thread"),
-        ("split_barrier", "reach a barrier"),
         ("split_shuffle", "different branches"),
+        ("waits_at_each", "wait for another thread"),
         ("tangled", "middle of a loop"),
     ] {
         assert_portable(&built, kernel, cause);
@@ -74,6 +82,41 @@ fn a_kernel_that_does_not_suit_lanes_stays_portable_with_its_reason() -> Result<
     // SAFETY: the kernel touches two words.
     let output = unsafe { built.agreed_output("lock", LAUNCH) }?;
     assert_eq!(output[..2], [0, 63 * 32]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn scalar_code_takes_what_only_lockstep_rules_out() -> Result<()> {
+    let built = Built::new(KERNELS, "auto")?;
+    for (kernel, cause) in [("split_barrier", "reach a barrier"), ("probes", "may wait")] {
+        let (_, reason) = built.compiler(kernel)?;
+        assert!(
+            reason.starts_with("scalar code") && reason.contains(cause),
+            "{reason}"
+        );
+        // SAFETY: each thread writes one of 64 words.
+        unsafe { built.agreed_output(kernel, LAUNCH) }?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn lanes_follow_the_coordinate_that_walks_through_memory() -> Result<()> {
+    for setting in ["auto", "vector"] {
+        let built = Built::new(KERNELS, setting)?;
+        assert!(built.compiler("columns")?.1.contains("along threadIdx.y"));
+        for block in [[16, 16, 1], [1, 300, 1], [40, 3, 1], [2, 2, 1], [3, 21, 2]] {
+            let launch = Launch {
+                block,
+                n: block[1],
+                ..LAUNCH
+            };
+            // SAFETY: each thread writes one word.
+            unsafe { built.agreed_output("columns", launch) }?;
+        }
+    }
     Ok(())
 }
 
@@ -95,7 +138,15 @@ fn a_kernel_that_is_timed_both_ways_runs_each_block_once() -> Result<()> {
         compiler == "vector" && reason.contains("proves faster"),
         "{reason}"
     );
-    for (blocks, n) in [(3, 9), (70, 200), (999, 1), (5000, 50)] {
+    for (blocks, n) in [
+        (3, 9),
+        (70, 200),
+        (999, 1),
+        (5000, 50),
+        (1, 900),
+        (1, 900),
+        (1, 900),
+    ] {
         let launch = Launch {
             grid: [blocks, 1, 1],
             block: [32, 1, 1],
@@ -121,7 +172,7 @@ fn the_setting_forces_the_portable_compiler() -> Result<()> {
 fn an_unknown_setting_is_an_error() {
     let message = Built::new(EMPTY, "simd").err().unwrap().to_string();
     assert!(
-        message.contains("\"simd\"; it can be `auto`, `vector` or `portable`"),
+        message.contains("\"simd\"; it can be `auto`, `vector`, `scalar` or `portable`"),
         "{message}"
     );
 }

@@ -181,3 +181,27 @@ extern "C" __global__ void parameters(bool flag, Small small, Odd odd, Large rea
   changed.values[threadIdx.x % 12] += threadIdx.x;
   out[threadIdx.x] = flag + int(small.a + small.b) + small.c + odd.c + read.values[threadIdx.x % 12] + changed.values[3] + last;
 }
+
+// Atomics that are combined in a table: more addresses than it has slots, then reads of the totals.
+KERNEL(same_combined_atomics) {
+  unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+  unsigned t = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  for (unsigned k = 0; k < n; k++) atomicMax((long long*)out + in[(t * n + k) % 4096] % (threads * 32), (int)in[t + k]);
+}
+
+KERNEL(same_combined_atomics_read_after_a_barrier) {
+  unsigned t = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  unsigned* own = out + blockIdx.x * blockDim.x * blockDim.y * blockDim.z * 32;
+  atomicAdd(own + 1 + in[t] % 8, in[t + n]);
+  __syncthreads();
+  own[16 + t] = ((unsigned long long*)own)[0] >> 30;
+}
+
+KERNEL(same_combined_atomics_overwritten) {
+  unsigned t = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  unsigned* own = out + (blockIdx.x * blockDim.x * blockDim.y * blockDim.z + t) * 2;
+  for (unsigned k = 0; k < n; k++) {
+    if (k == in[t] % 16) ((unsigned char*)own)[3] = k;
+    atomicXor(own, in[t + k]);
+  }
+}

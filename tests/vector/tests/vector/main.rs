@@ -8,12 +8,11 @@ use anyhow::Result;
 use gpushim_vector_tests::Built;
 use gpushim_vector_tests::random::{self, RandomKernel};
 
-#[test]
-#[ignore = "needs clang"]
-fn random_kernels_agree_between_the_compilers() -> Result<()> {
+/// Checks 40 random kernels against their portable code. Gives the reason of each that is not portable.
+fn vectorised_random_kernels(setting: &str) -> Result<Vec<String>> {
     let kernels: Vec<_> = (0..40).map(RandomKernel::new).collect();
-    let built = Built::new(&*random::source(&kernels), "vector")?;
-    let mut vectorised = 0;
+    let built = Built::new(&*random::source(&kernels), setting)?;
+    let mut reasons = Vec::new();
     for kernel in &kernels {
         let (compiler, reason) = built.compiler(&kernel.name)?;
         assert!(
@@ -21,15 +20,30 @@ fn random_kernels_agree_between_the_compilers() -> Result<()> {
             "{}: {reason}",
             kernel.name
         );
-        vectorised += usize::from(compiler == "vector");
+        reasons.extend((compiler == "vector").then(|| reason.to_owned()));
         for &launch in &kernel.launches {
             // SAFETY: a random kernel stays within the memory of its launches.
             unsafe { built.agreed_output(&kernel.name, launch) }?;
         }
     }
-    assert!(
-        vectorised >= 30,
-        "only {vectorised} kernels tested the vector compiler"
-    );
+    Ok(reasons)
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn random_kernels_agree_as_lanes() -> Result<()> {
+    let reasons = vectorised_random_kernels("vector")?;
+    let along_y = reasons.iter().filter(|r| r.contains("threadIdx.y"));
+    assert!(reasons.len() >= 30 && along_y.count() >= 3, "{reasons:?}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn random_kernels_agree_as_scalar_code() -> Result<()> {
+    let reasons = vectorised_random_kernels("scalar")?;
+    let scalar = reasons.iter().filter(|r| r.starts_with("scalar code"));
+    let probing = reasons.iter().filter(|r| r.contains("may wait"));
+    assert!(scalar.count() >= 20 && probing.count() >= 1, "{reasons:?}");
     Ok(())
 }

@@ -18,9 +18,22 @@ __forceinline__ T update(T* address, Change change) {
   return old;
 }
 
+// Gives `old`. An atomic that is known to have changed nothing is how a thread waits for another.
+template <class T>
+__forceinline__ T polled(T old, bool is_idle) {
+  gpushim_layer::polled(is_idle);
+  return old;
+}
+
+template <class T>
+__forceinline__ T exchanged(T old, T value) { return polled(old, old == value); }
+
 }  // namespace gpushim::cpu
 
 #define GPUSHIM_ATOMIC(name, T, result) GPUSHIM_INTRINSIC T atomic##name(T* address, T value) { return result; }
+// Where an operand of 0 makes the atomic a load. Only a constant counts, which costs others nothing.
+#define GPUSHIM_ATOMIC_OR_LOAD(name, T, result) \
+  GPUSHIM_ATOMIC(name, T, gpushim::cpu::polled<T>(result, __builtin_constant_p(value) && value == 0))
 #define GPUSHIM_FETCH(operation) __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED)
 #define GPUSHIM_UPDATE(changed) gpushim::cpu::update(address, [=](auto old) { return changed; })
 // What clang has an instruction of its own for, and GCC needs a loop.
@@ -30,20 +43,21 @@ __forceinline__ T update(T* address, Change change) {
 #define GPUSHIM_FETCH_OR_UPDATE(operation, changed) GPUSHIM_UPDATE(changed)
 #endif
 
-#define GPUSHIM_COMPARE_AND_SWAP(T)                                                                   \
-  GPUSHIM_INTRINSIC T atomicCAS(T* address, T expected, T value) {                                    \
-    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); \
-    return expected;                                                                                  \
+#define GPUSHIM_COMPARE_AND_SWAP(T)                                                              \
+  GPUSHIM_INTRINSIC T atomicCAS(T* address, T expected, T value) {                               \
+    T old = expected;                                                                            \
+    __atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); \
+    return gpushim::cpu::polled(old, old != expected || old == value);                           \
   }
-#define GPUSHIM_INTEGER_ATOMICS(T)                                                \
-  GPUSHIM_ATOMIC(Add, T, GPUSHIM_FETCH(add))                                      \
-  GPUSHIM_ATOMIC(Sub, T, GPUSHIM_FETCH(sub))                                      \
-  GPUSHIM_ATOMIC(And, T, GPUSHIM_FETCH(and))                                      \
-  GPUSHIM_ATOMIC(Or, T, GPUSHIM_FETCH(or))                                        \
-  GPUSHIM_ATOMIC(Xor, T, GPUSHIM_FETCH(xor))                                      \
-  GPUSHIM_ATOMIC(Min, T, GPUSHIM_FETCH_OR_UPDATE(min, value < old ? value : old)) \
-  GPUSHIM_ATOMIC(Max, T, GPUSHIM_FETCH_OR_UPDATE(max, value > old ? value : old)) \
-  GPUSHIM_ATOMIC(Exch, T, __atomic_exchange_n(address, value, __ATOMIC_ACQ_REL))  \
+#define GPUSHIM_INTEGER_ATOMICS(T)                                                                                \
+  GPUSHIM_ATOMIC_OR_LOAD(Add, T, GPUSHIM_FETCH(add))                                                              \
+  GPUSHIM_ATOMIC_OR_LOAD(Sub, T, GPUSHIM_FETCH(sub))                                                              \
+  GPUSHIM_ATOMIC_OR_LOAD(Or, T, GPUSHIM_FETCH(or))                                                                \
+  GPUSHIM_ATOMIC_OR_LOAD(Xor, T, GPUSHIM_FETCH(xor))                                                              \
+  GPUSHIM_ATOMIC_OR_LOAD(Max, T, GPUSHIM_FETCH_OR_UPDATE(max, value > old ? value : old))                         \
+  GPUSHIM_ATOMIC(Min, T, GPUSHIM_FETCH_OR_UPDATE(min, value < old ? value : old))                                 \
+  GPUSHIM_ATOMIC(And, T, GPUSHIM_FETCH(and))                                                                      \
+  GPUSHIM_ATOMIC(Exch, T, gpushim::cpu::exchanged(__atomic_exchange_n(address, value, __ATOMIC_ACQ_REL), value)) \
   GPUSHIM_COMPARE_AND_SWAP(T)
 GPUSHIM_INTEGER_ATOMICS(int)
 GPUSHIM_INTEGER_ATOMICS(unsigned)
@@ -53,8 +67,8 @@ GPUSHIM_COMPARE_AND_SWAP(unsigned short)
 
 GPUSHIM_ATOMIC(Inc, unsigned, GPUSHIM_UPDATE(old >= value ? 0 : old + 1))
 GPUSHIM_ATOMIC(Dec, unsigned, GPUSHIM_UPDATE(old == 0 || old > value ? value : old - 1))
-GPUSHIM_ATOMIC(Add, float, GPUSHIM_FETCH_OR_UPDATE(add, old + value))
-GPUSHIM_ATOMIC(Add, double, GPUSHIM_FETCH_OR_UPDATE(add, old + value))
+GPUSHIM_ATOMIC_OR_LOAD(Add, float, GPUSHIM_FETCH_OR_UPDATE(add, old + value))
+GPUSHIM_ATOMIC_OR_LOAD(Add, double, GPUSHIM_FETCH_OR_UPDATE(add, old + value))
 GPUSHIM_ATOMIC(Exch, float, __int_as_float(atomicExch((int*)address, __float_as_int(value))))
 
 #define GPUSHIM_SCOPED(name, scope)      \

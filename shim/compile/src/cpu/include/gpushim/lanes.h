@@ -51,6 +51,8 @@ unsigned shuffle(unsigned mask, unsigned value, unsigned source) GPUSHIM_MEETING
 void pause() GPUSHIM_MEETING(__nanosleep);
 [[noreturn]] void fail(unsigned code, const char* text, const char* file, int line) GPUSHIM_MEETING(fail);
 
+// The vectoriser finds the loops that wait by itself, and refuses them.
+__forceinline__ void polled(bool) {}
 __forceinline__ unsigned lane() { return read_lane() & 31; }
 __forceinline__ unsigned barrier_count(bool holds) { return count_at_barrier(holds); }
 __forceinline__ unsigned ballot(unsigned mask, bool holds) { return vote(mask, holds); }

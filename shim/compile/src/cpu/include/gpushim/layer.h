@@ -11,6 +11,7 @@
 //   unsigned ballot(unsigned mask, bool)
 //   unsigned active_mask(int site)
 //   void pause()
+//   void polled(bool is_idle)   follows an atomic; one that changed nothing may be waiting for another thread
 //   [[noreturn]] void fail(unsigned code, const char* text, const char* file, int line)
 //
 // It also defines what follows the source: GPUSHIM_KERNEL(number, style, address) for each kernel,

@@ -65,6 +65,7 @@ __forceinline__ void gpushim_loop(const gpushim_cpu_call* call) {
 }  // namespace gpushim_layer
 
 #include "gpushim/fibers.h"
+#include "gpushim/polling.h"
 #ifdef GPUSHIM_LOCKSTEP
 #include "gpushim/lockstep.h"
 #endif
@@ -76,6 +77,20 @@ extern "C" __attribute__((__cold__)) void __ubsan_handle_divrem_overflow_abort(v
   const char* text = (int)(long)divisor == -1 ? "integer division of the least value by -1" : "integer division by zero";
   gpushim_cpu_fail(GPUSHIM_CPU_TRAP, text, file, line, nullptr, nullptr);
 }
+
+#ifdef __clang__
+extern "C" __attribute__((__cold__)) void __ubsan_handle_divrem_overflow(void* division, void* dividend, void* divisor) {
+  __ubsan_handle_divrem_overflow_abort(division, dividend, divisor);
+}
+
+// Once these are inlined, nothing is left of their checks.
+extern "C" {
+void __ubsan_handle_add_overflow(void*, size_t, size_t) {}
+void __ubsan_handle_sub_overflow(void*, size_t, size_t) {}
+void __ubsan_handle_mul_overflow(void*, size_t, size_t) {}
+void __ubsan_handle_negate_overflow(void*, size_t) {}
+}
+#endif
 
 extern "C" __attribute__((__cold__)) void __ubsan_handle_missing_return(void* function) {
   auto [file, line] = *(const gpushim_layer::Position*)function;

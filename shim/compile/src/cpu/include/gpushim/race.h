@@ -1,5 +1,5 @@
-// For some kernels the data decides whether lanes or a plain loop is faster: a loop that one lane
-// stays in long after the others, say. Both give the same bits, so now and then a few blocks are run
+// For some kernels the data decides whether lanes or scalar code is faster: a loop that one lane
+// stays in long after the others, say. Both give the same bits, so now and then some blocks are run
 // each way and timed, and the rest go to whichever has been winning.
 #pragma once
 
@@ -7,47 +7,80 @@
 
 extern "C" long long gpushim_cpu_nanoseconds();
 
-// What is known of one kernel. Workers may lose each other's updates, which only delays a decision.
-struct gpushim_cpu_race {
-  int lead;         // of the plain loop, in heats won
-  uint64_t credit;  // blocks run since the last heat
+// Runs a call's blocks and returns 0, or returns 1 at once if their shape does not suit it.
+typedef int (*gpushim_cpu_entry)(const gpushim_cpu_call*);
+
+// What is known of one kernel. Times are in nanoseconds.
+struct alignas(64) gpushim_cpu_race {
+  int lead;        // of the scalar code, in heats won
+  long long rest;  // how long the leader is to run before the next heat
+  long long pace;  // the leader's time for a block; 0 until it is known
+
+  // A heat can span calls, since a call may have only one block. One worker at a time carries it on.
+  bool is_taken;
+  int leg;
+  struct Leg { long long time, blocks; } legs[4];
 };
 
 namespace gpushim_layer {
 
-// Returns 1, with nothing run, if the vector entry declines the call.
-inline int race(gpushim_cpu_race* state, int (*vector)(const gpushim_cpu_call*),
-                void (*portable)(const gpushim_cpu_call*), const gpushim_cpu_call* call) {
-  // A heat gives two blocks to the slower side, so heats are rationed, and more so once it is clear.
-  constexpr int clear_lead = 3, heat_blocks = 4, price_while_open = 64, price_once_clear = 4096;
+template <class T> T peek(const T& shared) { return __atomic_load_n(&shared, __ATOMIC_RELAXED); }
+template <class T> void poke(T& shared, T value) { __atomic_store_n(&shared, value, __ATOMIC_RELAXED); }
+
+// Moves the lead, and gives the leader a rest that makes the heat's cost small beside it.
+inline void finish_heat(gpushim_cpu_race& state) {
+  constexpr int clear_lead = 3, rest_while_open = 8, rest_once_clear = 256;
+  auto [first, second, third, fourth] = state.legs;
+  // Cold caches and interruptions only ever add time, so each side's better leg counts.
+  auto better = [](auto a, auto b) {
+    double x = double(a.time) / a.blocks, y = double(b.time) / b.blocks;
+    return x < y ? x : y;
+  };
+  double in_lanes = better(first, fourth), in_scalar = better(second, third);
+  int lead = peek(state.lead);
+  lead += in_scalar < in_lanes ? lead < clear_lead : -(lead > -clear_lead);
+  long long time = first.time + second.time + third.time + fourth.time;
+  poke(state.lead, lead);
+  poke(state.pace, (long long)(lead > 0 ? in_scalar : in_lanes));
+  poke(state.rest, time * (lead == clear_lead || lead == -clear_lead ? rest_once_clear : rest_while_open));
+  state.leg = 0;
+  for (auto& leg : state.legs) leg = {};
+}
+
+// Returns false, with nothing run, if either entry declines the call.
+inline bool race(gpushim_cpu_race& state, gpushim_cpu_entry lanes, gpushim_cpu_entry scalar, const gpushim_cpu_call* call) {
+  // A shorter leg would mostly measure what the one before left in the caches.
+  constexpr long long leg_time = 20000;
   gpushim_cpu_call part = *call;
   part.block_count = 0;
-  if (vector(&part) != 0) return 1;
+  if (lanes(&part) != 0 || scalar(&part) != 0) return false;
 
   uint64_t left = call->block_count;
-  auto run = [&](bool as_lanes, uint64_t blocks) {
-    uint64_t start = gpushim_cpu_nanoseconds();
-    part.block_count = blocks;
-    as_lanes ? void(vector(&part)) : portable(&part);
-    part.first_block += blocks;
-    left -= blocks;
+  auto run = [&](gpushim_cpu_entry entry, uint64_t most) {
+    long long start = gpushim_cpu_nanoseconds();
+    part.block_count = most < left ? most : left;
+    entry(&part);
+    part.first_block += part.block_count;
+    left -= part.block_count;
     return gpushim_cpu_nanoseconds() - start;
   };
-  int lead = __atomic_load_n(&state->lead, __ATOMIC_RELAXED);
-  uint64_t credit = __atomic_load_n(&state->credit, __ATOMIC_RELAXED) + left;
-  for (uint64_t price; left >= heat_blocks; credit -= price) {
-    price = lead == clear_lead || lead == -clear_lead ? price_once_clear : price_while_open;
-    if (credit < price) break;
-    // In this order, work that grows from block to block weighs on both sides alike.
-    uint64_t in_lanes = run(true, 1), in_a_loop = run(false, 1);
-    in_a_loop += run(false, 1);
-    in_lanes += run(true, 1);
-    lead += in_a_loop < in_lanes ? lead < clear_lead : -(lead > -clear_lead);
+  while (left > 0) {
+    long long rest = peek(state.rest);
+    if (rest > 0 || __atomic_exchange_n(&state.is_taken, true, __ATOMIC_ACQUIRE)) {
+      uint64_t blocks = rest > 0 ? rest / (peek(state.pace) + 1) + 1 : left;
+      long long time = run(peek(state.lead) > 0 ? scalar : lanes, blocks);
+      if (rest > 0) __atomic_fetch_sub(&state.rest, time, __ATOMIC_RELAXED);
+      continue;
+    }
+    // Each side has two legs, and lanes have the first, since they mostly win.
+    auto& leg = state.legs[state.leg];
+    long long pace = peek(state.pace), blocks = leg.blocks + 1 + (pace ? leg_time / pace : 0);
+    leg.time += run(state.leg == 0 || state.leg == 3 ? lanes : scalar, blocks);
+    leg.blocks += part.block_count;
+    if (leg.time >= leg_time && ++state.leg == 4) finish_heat(state);
+    __atomic_store_n(&state.is_taken, false, __ATOMIC_RELEASE);
   }
-  __atomic_store_n(&state->lead, lead, __ATOMIC_RELAXED);
-  __atomic_store_n(&state->credit, credit < price_once_clear ? credit : price_once_clear, __ATOMIC_RELAXED);
-  run(lead <= 0, left);
-  return 0;
+  return true;
 }
 
 }  // namespace gpushim_layer

@@ -24,13 +24,12 @@ void free(void*);
 extern void* stdout;
 }
 
-// A kernel's entries. A vector one returns 1 to leave the call to the portable one.
+// A kernel's entries. All but the portable one may be null.
 struct gpushim_cpu_code {
   void (*portable)(const gpushim_cpu_call*);
-  int (*avx2)(const gpushim_cpu_call*);
-  int (*avx512)(const gpushim_cpu_call*);
-  bool fibers;
-  gpushim_cpu_race* race;  // null unless the vector entry may be the slower one
+  gpushim_cpu_entry avx2, avx512, scalar;
+  bool needs_stacks;  // one for each thread
+  gpushim_cpu_race* race;
 };
 
 namespace {
@@ -106,11 +105,15 @@ unsigned simd_for(const gpushim_cpu_call* call) {
 void enter() {
   const gpushim_cpu_call* call = active->call;
   const gpushim_cpu_code* code = active->code;
-  unsigned simd = code->avx2 || code->avx512 ? simd_for(call) : GPUSHIM_CPU_SIMD_BASELINE;
-  auto vector = simd >= GPUSHIM_CPU_SIMD_AVX2 ? code->avx2 : nullptr;
-  if (simd >= GPUSHIM_CPU_SIMD_AVX512 && code->avx512) vector = code->avx512;
-  if (!vector || (code->race ? gpushim_layer::race(code->race, vector, code->portable, call) : vector(call)) != 0)
-    code->portable(call);
+  unsigned simd = code->avx2 || code->scalar ? simd_for(call) : GPUSHIM_CPU_SIMD_BASELINE;
+  gpushim_cpu_entry lanes = nullptr, scalar = nullptr;
+  if (simd >= GPUSHIM_CPU_SIMD_AVX2) {
+    lanes = simd >= GPUSHIM_CPU_SIMD_AVX512 ? code->avx512 : code->avx2;
+    scalar = code->scalar;
+  }
+  bool has_run = (lanes && scalar && gpushim_layer::race(*code->race, lanes, scalar, call)) ||
+                 (lanes && lanes(call) == 0) || (scalar && scalar(call) == 0);
+  if (!has_run) code->portable(call);
   leave(GPUSHIM_CPU_DONE);
 }
 
@@ -125,7 +128,7 @@ uint32_t run(const gpushim_cpu_kernel* kernel, const gpushim_cpu_call* call) {
     return refuse(call, GPUSHIM_CPU_BAD_LAUNCH, "a block can have at most 227 KiB of shared memory");
 
   Active state = {call, (const gpushim_cpu_code*)kernel->code};
-  const uint64_t stack_bytes = (1 + (state.code->fibers ? threads : 0)) * stride;
+  const uint64_t stack_bytes = (1 + (state.code->needs_stacks ? threads : 0)) * stride;
   gpushim_cpu_workspace own = {}, &workspace = call->workspace ? *call->workspace : own;
   if (!reserve(workspace, room_below + alignment + stack_bytes + scratch_bytes))
     return refuse(call, GPUSHIM_CPU_NO_MEMORY, "there is no address space for the stacks of a block's threads");

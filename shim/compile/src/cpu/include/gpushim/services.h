@@ -17,7 +17,7 @@ extern "C" {
 // Memory for the length of the call, aligned to 64. Ask once.
 void* gpushim_cpu_scratch(uint64_t bytes);
 
-// The top of a thread's stack, in a kernel that runs on fibers.
+// The top of a thread's stack, in a kernel that runs on fibers or polls.
 char* gpushim_cpu_stack(uint32_t thread);
 
 int gpushim_cpu_printf(const char* format, ...);

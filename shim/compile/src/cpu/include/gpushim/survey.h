@@ -16,6 +16,7 @@ extern "C" int printf(const char* format, ...) __attribute__((__format__(__print
 namespace gpushim_layer {
 
 unsigned lane();
+void polled(bool);
 [[noreturn]] void fail(unsigned code, const char* text, const char* file, int line);
 
 inline namespace waits {
