@@ -52,7 +52,8 @@ pub fn outlook(function: &Function, flow: &Flow, gang: Gang) -> Outlook {
     });
     let (in_lanes, in_a_loop) = total_cycles(function, flow, &shapes);
     match in_lanes / in_a_loop {
-        WORTH_TRYING.. => Outlook::Slower,
+        // Portable code calls the library just as fast. At anything else, scalar code beats it.
+        WORTH_TRYING.. if function.any(|op| matches!(op, Op::Call(_))) => Outlook::Slower,
         ..CERTAIN if !may_scatter && !flow.loops.iter().any(has_idle_lanes) => Outlook::Faster,
         _ => Outlook::Doubtful,
     }

@@ -8,6 +8,7 @@ const KERNELS: &str = r#"
 #define KERNEL(name) extern "C" __global__ void name(const unsigned* in, unsigned* out, unsigned n)
 KERNEL(plain) { out[threadIdx.x] = in[threadIdx.x] + n; }
 KERNEL(library) { out[threadIdx.x] = tgammaf(in[threadIdx.x] % 9 + 1.f); }
+KERNEL(divides) { out[threadIdx.x] = ((const unsigned long long*)in)[threadIdx.x] % n; }
 KERNEL(uneven) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   for (unsigned k = 0; k < (i % 16 ? 1 : n); k++) out[i] += in[(i * 7 + k) % 4096];
@@ -68,6 +69,7 @@ fn assert_portable(built: &Built, kernel: &str, cause: &str) {
 fn a_kernel_that_does_not_suit_lanes_stays_portable_with_its_reason() -> Result<()> {
     let built = Built::new(KERNELS, "auto")?;
     assert_eq!(built.compiler("plain")?.0, "vector");
+    assert!(built.compiler("divides")?.1.contains("scalar code"));
     for (kernel, cause) in [
         ("library", "would be slower"),
         ("recursive", "recursive"),

@@ -14,7 +14,7 @@ typedef int (*gpushim_cpu_entry)(const gpushim_cpu_call*);
 struct alignas(64) gpushim_cpu_race {
   int lead;        // of the scalar code, in heats won
   long long rest;  // how long the leader is to run before the next heat
-  long long pace;  // the leader's time for a block; 0 until it is known
+  long long pace;  // the leader's time for a block
 
   // A heat can span calls, since a call may have only one block. One worker at a time carries it on.
   bool is_taken;
@@ -24,12 +24,14 @@ struct alignas(64) gpushim_cpu_race {
 
 namespace gpushim_layer {
 
+constexpr int clear_lead = 3;
+
 template <class T> T peek(const T& shared) { return __atomic_load_n(&shared, __ATOMIC_RELAXED); }
 template <class T> void poke(T& shared, T value) { __atomic_store_n(&shared, value, __ATOMIC_RELAXED); }
 
 // Moves the lead, and gives the leader a rest that makes the heat's cost small beside it.
 inline void finish_heat(gpushim_cpu_race& state) {
-  constexpr int clear_lead = 3, rest_while_open = 8, rest_once_clear = 256;
+  constexpr int rest_while_open = 8, rest_once_clear = 256;
   auto [first, second, third, fourth] = state.legs;
   // Cold caches and interruptions only ever add time, so each side's better leg counts.
   auto better = [](auto a, auto b) {
@@ -55,10 +57,13 @@ inline bool race(gpushim_cpu_race& state, gpushim_cpu_entry lanes, gpushim_cpu_e
   part.block_count = 0;
   if (lanes(&part) != 0 || scalar(&part) != 0) return false;
 
+  // The next blocks may be far heavier than the last, so an entry that may be the slower gets few at a time.
+  const uint64_t cautious_blocks = 4096 / (call->block[0] * call->block[1] * call->block[2]);
   uint64_t left = call->block_count;
+  auto least = [](uint64_t a, uint64_t b) { return a < b ? a : b; };
   auto run = [&](gpushim_cpu_entry entry, uint64_t most) {
     long long start = gpushim_cpu_nanoseconds();
-    part.block_count = most < left ? most : left;
+    part.block_count = least(most, left);
     entry(&part);
     part.first_block += part.block_count;
     left -= part.block_count;
@@ -68,13 +73,14 @@ inline bool race(gpushim_cpu_race& state, gpushim_cpu_entry lanes, gpushim_cpu_e
     long long rest = peek(state.rest);
     if (rest > 0 || __atomic_exchange_n(&state.is_taken, true, __ATOMIC_ACQUIRE)) {
       uint64_t blocks = rest > 0 ? rest / (peek(state.pace) + 1) + 1 : left;
-      long long time = run(peek(state.lead) > 0 ? scalar : lanes, blocks);
+      int lead = peek(state.lead);
+      long long time = lead <= 0 ? run(lanes, blocks) : run(scalar, lead == clear_lead ? blocks : least(blocks, cautious_blocks));
       if (rest > 0) __atomic_fetch_sub(&state.rest, time, __ATOMIC_RELAXED);
       continue;
     }
     // Each side has two legs, and lanes have the first, since they mostly win.
     auto& leg = state.legs[state.leg];
-    long long pace = peek(state.pace), blocks = leg.blocks + 1 + (pace ? leg_time / pace : 0);
+    uint64_t blocks = least(4 * leg.blocks + 1, cautious_blocks);
     leg.time += run(state.leg == 0 || state.leg == 3 ? lanes : scalar, blocks);
     leg.blocks += part.block_count;
     if (leg.time >= leg_time && ++state.leg == 4) finish_heat(state);
