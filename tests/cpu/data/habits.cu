@@ -60,3 +60,15 @@ __global__ void shuffles_what_one_lane_set(unsigned* out) {
   if (threadIdx.x % 32 == 0) value = atomicAdd(&out[threadIdx.x], 1) + threadIdx.x;
   out[threadIdx.x] += __shfl_sync(~0u, value, 0);
 }
+
+// Atomics that change nothing look like a spin, which must not put a lane behind its warp.
+__global__ void reduces_in_step_after_idle_atomics(unsigned* out) {
+  __shared__ volatile unsigned sums[3][48];
+  unsigned lane = threadIdx.x % 32, *own = out + blockIdx.x * 96 + threadIdx.x;
+  volatile unsigned* sum = sums[threadIdx.x / 32];
+  atomicCAS(own, 1, 2);
+  sum[lane] = lane + 1;
+  sum[32 + lane / 2] = 0;
+  for (unsigned step = 16; step > 0; step /= 2) sum[lane] += sum[lane + step];
+  *own = sum[0];
+}

@@ -44,7 +44,12 @@ inline __attribute__((noinline)) void step_aside(const Context* fresh) {
 }
 
 inline __attribute__((noinline, cold)) void let_others_run() {
+#ifdef GPUSHIM_LOCKSTEP
+  // The atomic has given way already, and a second turn would put this lane behind its warp.
+  if (on_fibers) return;
+#else
   if (on_fibers) return pause();
+#endif
   const uint3 own = threadIdx;
   threadIdx = following(own, blockDim);
   if (!polling.was_overtaken && threadIdx.z < blockDim.z) {
