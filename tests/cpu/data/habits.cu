@@ -66,7 +66,7 @@ __global__ void reduces_in_step_after_idle_atomics(unsigned* out) {
   __shared__ volatile unsigned sums[3][48];
   unsigned lane = threadIdx.x % 32, *own = out + blockIdx.x * 96 + threadIdx.x;
   volatile unsigned* sum = sums[threadIdx.x / 32];
-  atomicCAS(own, 1, 2);
+  atomicCAS(own, lane != 0, 2);
   sum[lane] = lane + 1;
   sum[32 + lane / 2] = 0;
   for (unsigned step = 16; step > 0; step /= 2) sum[lane] += sum[lane + step];

@@ -13,7 +13,7 @@ template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
     static constexpr bool has_infinity = !integer, has_quiet_NaN = !integer;        \
     static constexpr int digits = bits;                                             \
     __host__ __device__ static constexpr T lowest() { return least; }               \
-    __host__ __device__ static constexpr T max() { return T(most); }                \
+    __host__ __device__ static constexpr T max() { return (T)(most); }              \
     __host__ __device__ static constexpr T min() { return smallest; }               \
     __host__ __device__ static constexpr T epsilon() { return gap; }                \
     __host__ __device__ static constexpr T infinity() { return infinite; }          \
