@@ -9,7 +9,7 @@ use gpushim_abi::{Direction, Space};
 /// The most that the host holds at a time when it carries bytes between back ends.
 const CARRY_BYTES: usize = 32 << 20;
 
-/// Up to here, keeping a copy of an upload costs next to nothing beside the driver's call.
+/// Up to here, keeping a copy of an upload adds little to the time that it takes to arrive.
 const SMALL_UPLOAD: usize = 16 << 10;
 
 /// One copy, as the plugin takes it.
