@@ -2,10 +2,10 @@
 
 use super::allocate;
 use super::shelves::{Block, Shelves, size_class};
-use crate::context::{Context, report};
+use crate::context::Context;
 use crate::order::{Owner, Resource, Tracker};
 use crate::table::call;
-use crate::{Device, Error, ErrorKind, Result, Stream, process};
+use crate::{Device, Error, ErrorKind, Result, Stream};
 use gpushim_abi::Space;
 use parking_lot::{Mutex, RwLock};
 use std::sync::Arc;
@@ -101,21 +101,13 @@ impl Blocks {
 
     #[cold]
     fn free(&self, blocks: Vec<Block>) {
-        let context = self.context.clone();
-        process::outside_callback(move || {
-            for Block {
-                address,
-                mut tracker,
-                ..
-            } in blocks
-            {
-                // SAFETY: the context is current, and the block idle and out of the pool.
-                let free = move |context: &Context| unsafe {
-                    call!(context, memory_free(Space::DEVICE, address))
-                };
-                report(tracker.wait_until_unused().map(|()| context.dispose(free)));
-            }
-        });
+        for block in blocks {
+            // SAFETY: the context is current, and the block idle and out of the pool.
+            let free = move |context: &Context| unsafe {
+                call!(context, memory_free(Space::DEVICE, block.address))
+            };
+            block.tracker.release(&self.context, Box::new(free));
+        }
     }
 }
 

@@ -104,12 +104,7 @@ impl Stream {
 
     /// Queues an upload from a copy that the stream keeps. False if it is left to `transfer_now`.
     fn try_queue_small<T>(&self, to: &SliceMut<'_, T>, from: &[u8]) -> Result<bool> {
-        let (
-            Slice {
-                resource, address, ..
-            },
-            timeline,
-        ) = (to.0, &self.timeline);
+        let (resource, address, timeline) = (to.0.resource, to.0.address, &self.timeline);
         let plain = resource.space == Space::DEVICE && self.owns(resource);
         if !(1..=SMALL_UPLOAD).contains(&from.len()) || !plain || timeline.is_capturing() {
             return Ok(false);

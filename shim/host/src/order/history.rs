@@ -1,7 +1,8 @@
 //! Who last wrote a resource, and who has read it since.
 
 use super::Timeline;
-use crate::{Error, ErrorKind, Result};
+use crate::context::{Cleanup, Context, report};
+use crate::{Error, ErrorKind, Result, process};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -118,9 +119,28 @@ impl Tracker {
     }
 
     /// Waits until no queued work uses the resource. Work that a fault has ended does not.
-    pub fn wait_until_unused(&mut self) -> Result<()> {
+    fn wait_until_unused(&mut self) -> Result<()> {
         let mut uses = self.history.get_mut().conflicts(Access::Write);
         uses.try_for_each(|mark| mark.pending().map_or(Ok(()), |t| t.wait_for(mark.epoch)))
+    }
+
+    /// Waits for the work that uses the resource, and then disposes of it.
+    ///
+    /// A capture puts off the clean-up but not the wait, since adopted memory is its owner's again
+    /// as soon as this returns.
+    pub fn release(mut self, context: &Arc<Context>, cleanup: Cleanup) {
+        if context.is_forked() {
+            return std::mem::forget(cleanup);
+        }
+        let context = context.clone();
+        process::outside_callback(move || match self.wait_until_unused() {
+            Ok(()) => context.dispose(cleanup),
+            Err(error) => {
+                // Work may still be running, and a leak is the lesser harm.
+                std::mem::forget(cleanup);
+                report(Err(error));
+            }
+        });
     }
 
     /// Waits until the host may touch the memory, and keeps streams off it until `end_host_view`.

@@ -1,8 +1,8 @@
 //! Something that queued work can use: memory, a module or a graph.
 
 use super::{Access, Tracker};
-use crate::context::{Cleanup, Context, report};
-use crate::{Device, Result, process};
+use crate::context::{Cleanup, Context};
+use crate::{Device, Result};
 use gpushim_abi::Space;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -69,27 +69,12 @@ impl Resource {
 impl Drop for Resource {
     fn drop(&mut self) {
         // SAFETY: nothing uses the field after this.
-        let mut tracker = unsafe { ManuallyDrop::take(&mut self.tracker) };
+        let tracker = unsafe { ManuallyDrop::take(&mut self.tracker) };
         match self.owner.take() {
             Some(Owner::Pool { address, bytes }) => {
                 self.device.0.blocks.give_back(address, bytes, tracker);
             }
-            Some(Owner::Cleanup(cleanup)) if self.device.context().is_forked() => {
-                std::mem::forget(cleanup);
-            }
-            Some(Owner::Cleanup(cleanup)) => {
-                let context = self.device.context().clone();
-                // A capture puts off the clean-up but not the wait, since adopted memory is its
-                // owner's again as soon as this returns.
-                process::outside_callback(move || match tracker.wait_until_unused() {
-                    Ok(()) => context.dispose(cleanup),
-                    Err(error) => {
-                        // Work may still be running, and a leak is the lesser harm.
-                        std::mem::forget(cleanup);
-                        report(Err(error));
-                    }
-                });
-            }
+            Some(Owner::Cleanup(cleanup)) => tracker.release(self.device.context(), cleanup),
             None => {}
         }
     }
