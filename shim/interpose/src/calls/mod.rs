@@ -360,14 +360,7 @@ mod tests {
             if signature.effect == Effect::Launch {
                 assert!(matches!(signature.fields[0], (Role::Kernel, Word(_))));
             }
-            for (_, source) in signature.fields {
-                let last = match *source {
-                    Word(at) | Int(at) | High(at) | Text(at) | Channel(at) | Sum(_, at) => at,
-                    WordAt(at, _) | IntAt(at, _) => at,
-                    Fixed(_) => 0,
-                };
-                assert!(usize::from(last) < MAX_ARGUMENTS, "{signature:?}");
-            }
+            assert!(signature.arguments() <= MAX_ARGUMENTS, "{signature:?}");
             for symbol in signature.symbols.split(' ') {
                 assert_eq!(usize::from(of_symbol(symbol)), index, "{symbol}");
             }
