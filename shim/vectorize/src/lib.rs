@@ -26,6 +26,7 @@ mod combine;
 mod cost;
 mod emit;
 mod flow;
+mod gang;
 mod hazards;
 mod ir;
 mod keep;
@@ -40,7 +41,7 @@ mod tidy;
 pub use read::Module;
 
 use cost::Outlook;
-use ir::{Input, Op};
+use gang::{Gang, check, gang_for, safe_gangs};
 use std::collections::BTreeMap;
 
 /// Changes whenever this crate's code does, for the keys of caches.
@@ -49,8 +50,6 @@ pub const FINGERPRINT: &str = env!("FINGERPRINT");
 /// The alignment of shared memory and local arrays.
 const MAX_ALIGNMENT: u64 = 64;
 const WARP: u32 = 32;
-/// Instructions for each barrier.
-const LIGHT_WORK: usize = 50;
 const SHORT_KERNEL: usize = 80;
 
 /// Why a kernel is left to the portable compiler, worded to follow "because".
@@ -118,59 +117,6 @@ pub enum Wanted {
     Lanes,
     /// Only scalar code.
     Scalar,
-}
-
-/// How a block's threads are dealt into gangs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Gang {
-    lanes: u32,
-    /// A gang takes the next threads even if they lie in several rows of the block. Otherwise each
-    /// row has gangs of its own, in which one coordinate counts up and the others are uniform.
-    packed: bool,
-    /// The coordinate that counts up along a row: 0 for `x`, or 1 for `y`.
-    axis: usize,
-    /// A gang must be exactly a warp.
-    is_warp: bool,
-    /// It only takes launches whose rows are whole warps, with fewer than 2^31 threads along `x`.
-    is_choosy: bool,
-}
-
-impl Gang {
-    const WARP: Self = Self {
-        lanes: WARP,
-        packed: false,
-        axis: 0,
-        is_warp: true,
-        is_choosy: false,
-    };
-    const PACKED_WARP: Self = Self {
-        packed: true,
-        ..Self::WARP
-    };
-    const WHOLE_WARPS: Self = Self {
-        is_choosy: true,
-        ..Self::WARP
-    };
-    /// It only takes blocks whose rows it can hold.
-    const NARROW: Self = Self {
-        lanes: 8,
-        is_warp: false,
-        ..Self::WARP
-    };
-    const SCALAR: Self = Self {
-        lanes: 1,
-        is_warp: false,
-        ..Self::WARP
-    };
-
-    fn is_scalar(self) -> bool {
-        self.lanes == 1
-    }
-
-    /// The block's coordinates, from the one that changes fastest.
-    fn axes(self) -> [usize; 3] {
-        [self.axis, 1 - self.axis, 2]
-    }
 }
 
 /// A kernel that has passed every check, ready to be written for any instruction set.
@@ -276,64 +222,5 @@ impl Plan {
     /// A measure of how long clang will take to finish the kernel.
     pub fn size(&self) -> usize {
         self.function.instructions().count() * self.gangs.len()
-    }
-}
-
-fn check(function: &ir::Function, flow: &flow::Flow, gang: Gang) -> Result<()> {
-    hazards::check(
-        function,
-        flow,
-        &shape::analyse(function, flow, gang).1,
-        gang,
-    )
-}
-
-/// The gangs like `gang` that can run a kernel, best first.
-fn safe_gangs(function: &ir::Function, flow: &flow::Flow, gang: Gang) -> Result<Vec<Gang>> {
-    let is_safe = |gang| check(function, flow, gang).is_ok();
-    let mut gangs = match check(function, flow, gang) {
-        Ok(()) => vec![gang],
-        // Knowing where warps begin may show that the lanes of each stay together.
-        Err(_) if gang.is_warp && is_safe(Gang::WHOLE_WARPS) => vec![Gang::WHOLE_WARPS],
-        Err(refusal) => return Err(refusal),
-    };
-    let columns = Gang { axis: 1, ..gang };
-    match (function.has_rows(), gang.is_warp) {
-        (true, true) if is_safe(Gang::PACKED_WARP) => gangs.push(Gang::PACKED_WARP),
-        (true, false)
-            if cost::is_far_cheaper(function, flow, columns, gang) && is_safe(columns) =>
-        {
-            gangs.insert(0, columns);
-        }
-        _ => {}
-    }
-    Ok(gangs)
-}
-
-fn gang_for(function: &ir::Function) -> Gang {
-    let is_warp = function.any(|op| match op {
-        // Old kernels count on a warp's lockstep, and mark what they share as volatile.
-        Op::Store(access) => access.watched,
-        Op::ActiveMask | Op::Input(Input::Lane) => true,
-        _ => op.is_warp_meeting(),
-    });
-    if is_warp {
-        return Gang::WARP;
-    }
-    // With little work between barriers, taking turns is most of the cost, and fewer gangs halve it.
-    let exits = function.blocks.iter().map(|block| block.exit);
-    let barriers = exits
-        .filter(|exit| matches!(exit, ir::Exit::Barrier(_)))
-        .count();
-    let is_light = function.instructions().count() < LIGHT_WORK * barriers;
-    let lanes = if is_light && !function.has_rows() {
-        WARP
-    } else {
-        WARP / 2
-    };
-    Gang {
-        lanes,
-        is_warp,
-        ..Gang::WARP
     }
 }

@@ -285,19 +285,7 @@ impl Emitter<'_> {
             put!(this, "store {ty} {stored}, ptr {start}, align 1");
             String::new()
         };
-        let masked = |this: &mut Self| {
-            let arguments = [
-                (&*ty, &*stored),
-                ("ptr", &start),
-                ("i32", "1"),
-                (&flags, &active),
-            ];
-            this.text.call(
-                "void",
-                &format!("llvm.masked.store.{}.p0", mangled(&ty)),
-                &arguments,
-            )
-        };
+        let masked = |this: &mut Self| this.masked_store(&start, (&ty, &stored), (&flags, &active));
         self.whole_or_masked(element, "void", whole, masked)
     }
 
@@ -318,17 +306,14 @@ impl Emitter<'_> {
             (0..count).map(|place| place % step == 0 && place / step < lanes),
         );
         let (ty, flags) = (format!("<{count} x {element}>"), format!("<{count} x i1>"));
-        let arguments = [
-            (&*ty, &*spread),
-            ("ptr", &start),
-            ("i32", "1"),
-            (&flags, &written),
-        ];
-        self.text.call(
-            "void",
-            &format!("llvm.masked.store.{}.p0", mangled(&ty)),
-            &arguments,
-        )
+        self.masked_store(&start, (&ty, &spread), (&flags, &written))
+    }
+
+    /// The vector and its mask each come with their type.
+    fn masked_store(&mut self, start: &str, vector: (&str, &str), mask: (&str, &str)) -> String {
+        let name = format!("llvm.masked.store.{}.p0", mangled(vector.0));
+        self.text
+            .call("void", &name, &[vector, ("ptr", start), ("i32", "1"), mask])
     }
 
     fn scatter(&mut self, address: Value, value: Value, is_usual: bool) -> String {
