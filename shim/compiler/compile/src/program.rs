@@ -187,7 +187,7 @@ impl Compiler {
         let clang = Clang::find(self)?;
         let backend = match target {
             Target::Gfx(gfx) => crate::amd::backend(gfx, crate::amd::asks_for_native_warp(source)),
-            _ => crate::cpu::BACKEND.into(),
+            _ => crate::cpu::backend(matches!(target, Target::Cpu(cpu) if cpu.checked)),
         };
         let key = clang.identify(Key::new("part")).with(target);
         self.store.get_or_compile(&key, source, || {

@@ -13,7 +13,7 @@ pub fn uses_variables(source: &Source, instance: &str, target: &Target) -> Resul
     let mut source = source.clone().kernel(instance);
     let backend = match target {
         Target::Gfx(gfx) => amd::backend(gfx, amd::asks_for_native_warp(&source)),
-        _ => cpu::BACKEND.into(),
+        _ => cpu::backend(false),
     };
     if let Target::Sm(sm) | Target::Compute(sm) = target {
         source.cuda_arch = Some(10 * sm.number);

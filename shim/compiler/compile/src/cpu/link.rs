@@ -33,6 +33,7 @@ pub fn link(
     unit.stage
         .write("manifest.json", manifest(build, lowered, portable, vector))?;
     let mut table = table(&lowered.program, portable, vector, unit.source.fast_math);
+    table += &tile_products(&lowered.program);
     table.extend(build.is_checked.then_some("#include \"checker.h\"\n"));
     unit.stage.write("table.cpp", table)?;
     // lld refuses to export what is not there.
@@ -183,6 +184,20 @@ __asm__(".pushsection .gpushim, \"\"\n.incbin \"manifest.json\"\n.popsection");
         kernel_count = program.kernels.len(),
         global_count = program.variables.len(),
     )
+}
+
+/// Defines each form of `mma` that the program calls. A symbol ends in the form's parameters.
+fn tile_products(program: &Program) -> String {
+    let define = |symbol: &String| {
+        let form = symbol
+            .strip_prefix("gpushim_cpu_product_")?
+            .replace('_', ", ");
+        Some(format!(
+            "#include \"tiles.h\"\n\
+             extern \"C\" void {symbol}() {{ using namespace gpushim::tiles; product<{form}>(); }}\n"
+        ))
+    };
+    program.module.functions.keys().filter_map(define).collect()
 }
 
 /// `text` as a string literal of C++.

@@ -29,7 +29,7 @@ macro_rules! files {
 }
 
 /// The C++ that goes into every image.
-const RUNTIME: [(&str, &str); 11] = files![
+const RUNTIME: [(&str, &str); 12] = files![
     "autotuner.h",
     "fibers.h",
     "gpushim_cpu_image.h",
@@ -40,10 +40,15 @@ const RUNTIME: [(&str, &str); 11] = files![
     "print.h",
     "processor.h",
     "runtime.h",
-    "services.h"
+    "services.h",
+    "tiles.h"
 ];
 
-pub(crate) const BACKEND: &str = "#include <gpushim/backend/cpu.h>";
+/// The lines that define the include tree's primitives. The checker must see where each value goes.
+pub(crate) fn backend(is_checked: bool) -> String {
+    let tiles = "#define __GPUSHIM_WHOLE_TILES 1\n".repeat((!is_checked).into());
+    tiles + "#include <gpushim/backend/cpu.h>"
+}
 
 /// Code that needs no header of the machine, and no C++ library. A kernel may hand it a value
 /// that it never set.
@@ -56,12 +61,14 @@ const CODE_FLAGS: &str = "-w -fPIC -fno-plt -ffunction-sections -fdata-sections 
 /// One thread's code, optimised but scalar.
 const ONE_THREAD: &str = "-O2 -fno-vectorize -fno-slp-vectorize";
 /// What suits one thread, and harms lanes.
-const UNWANTED: [&str; 9] = [
+const UNWANTED: [&str; 10] = [
     // Only loops that unroll whole are unrolled, which turns small arrays into registers.
     "-unroll-runtime=false",
     "-unroll-allow-partial=false",
     // That takes in a thread's tile of 8 x 8 sums.
     "-unroll-threshold=300",
+    // `#pragma unroll` is meant for a GPU's hundreds of registers. Here it mostly costs time to compile.
+    "-pragma-unroll-threshold=600",
     // Twice as many 32-bit counters fit in a vector.
     "-indvars-widen-indvars=false",
     // `i < n` shows the second clang that `i + 1` cannot wrap, and `i != n` would not.
@@ -116,7 +123,7 @@ pub(crate) fn compile(
             processor,
             is_checked: cpu.checked,
         };
-        let mut lowered = build.unit.lower(BACKEND)?;
+        let mut lowered = build.unit.lower(&backend(cpu.checked))?;
         let program = &mut lowered.program;
         gpushim_lower::cpu::retarget(program)?;
         if source.debug {

@@ -7,8 +7,8 @@ use crate::ir::{Input, Op, Type, Value};
 use crate::{MAX_ALIGNMENT, Result, refuse};
 
 pub fn starts_value(token: &str) -> bool {
-    const WORDS: &str =
-        "true false null undef poison zeroinitializer splat getelementptr ptrtoint inttoptr";
+    const WORDS: &str = "true false null undef poison zeroinitializer splat \
+        getelementptr ptrtoint inttoptr trunc add sub mul xor";
     token.starts_with(|c: char| c.is_ascii_digit() || "%@-<{[".contains(c))
         || is_among(WORDS, token)
 }
@@ -70,12 +70,20 @@ impl<'a> Reader<'a> {
                 tokens.take();
                 scalars
             }
-            (opcode @ ("getelementptr" | "ptrtoint" | "inttoptr"), _) => {
+            (opcode @ ("getelementptr" | "ptrtoint" | "inttoptr" | "trunc"), _) => {
                 tokens.skip_words(super::instructions::FLAGS);
                 tokens.expect("(")?;
                 let scalars = self.operation(opcode, tokens)?;
                 tokens.expect(")")?;
                 scalars
+            }
+            // Sums of addresses, as PTX's 32-bit shared ones make.
+            (opcode, _) if let Ok(op) = opcode.parse() => {
+                tokens.skip_words(super::instructions::FLAGS);
+                tokens.expect("(")?;
+                let (a, b) = (self.scalar(tokens)?, self.scalar(tokens)?);
+                tokens.expect(")")?;
+                vec![self.binary(op, a, b)]
             }
             (name, _) if name.starts_with('%') => self.names.get(name).cloned().unwrap_or_default(),
             (name, _) if name.starts_with('@') => vec![self.global(name)?],

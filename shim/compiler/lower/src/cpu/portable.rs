@@ -3,7 +3,7 @@
 
 use crate::users::Users;
 use crate::{DYNAMIC_SHARED, Error, Kernel, Program};
-use gpushim_ir::{Block, Function, Instruction, Linkage, Module, Op, Opcode, Type, tokens};
+use gpushim_ir::{Block, Call, Function, Instruction, Linkage, Module, Op, Opcode, Type, tokens};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -83,6 +83,7 @@ pub fn portable(program: &Program, stack_check: &str) -> Result<Portable, Error>
             continue;
         }
         add_hooks(function, &mut sites);
+        share_switches(function);
         function.attributes.remove(&STALE);
         if may_recurse && function.is_defined() {
             function.attributes.add(&format!(
@@ -196,6 +197,22 @@ fn add_hooks(function: &mut Function, sites: &mut u32) {
     for instruction in function.instructions_mut() {
         if let Op::Call(call) = &mut instruction.op {
             call.attributes.remove(&STALE);
+        }
+    }
+}
+
+/// A switch of fibers is quickest inlined, but then takes clang milliseconds.
+fn share_switches(function: &mut Function) {
+    const MOST_INLINED: usize = 24;
+    let waits = |call: &Call| call.function().is_some_and(|name| WAITS.contains(&name));
+    if function.calls().filter(|call| waits(call)).count() <= MOST_INLINED {
+        return;
+    }
+    for instruction in function.instructions_mut() {
+        if let Op::Call(call) = &mut instruction.op
+            && waits(call)
+        {
+            call.attributes.add("noinline");
         }
     }
 }

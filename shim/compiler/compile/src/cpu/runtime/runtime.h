@@ -2,6 +2,7 @@
 //
 // The file that includes this defines GPUSHIM_STACK_BYTES, the most that one thread's calls can
 // need. With GPUSHIM_CHECKED_STACKS they can recurse, and that is the room that they get.
+#pragma once
 #define GPUSHIM_RUNTIME
 
 #include "services.h"

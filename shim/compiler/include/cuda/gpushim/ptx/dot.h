@@ -1,7 +1,5 @@
 // One element of a matrix product, as an H100 computes it: a row and a column, each some words of
 // packed elements, and an addend.
-//
-// The loops stay rolled, since a kernel may hold hundreds of products.
 #pragma once
 #include <gpushim/ptx/float.h>
 

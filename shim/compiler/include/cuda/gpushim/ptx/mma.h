@@ -5,6 +5,9 @@
 // line. Of C and D, the quad's lane t holds columns 2t and 2t + 1 of those rows.
 #pragma once
 #include <gpushim/ptx/dot.h>
+#ifdef __GPUSHIM_WHOLE_TILES
+#include <gpushim/backend/cpu_tiles.h>
+#endif
 
 namespace __gpushim::ptx {
 
@@ -27,9 +30,10 @@ template <int count> __GPUSHIM_DEVICE Vector<f16, 2 * count> unpacked(Vector<u32
   return bit_cast<Vector<f16, 2 * count>>(pairs);
 }
 
-// `pick(column, half)` gives the part of a column that meets the quad's upper or lower row.
+// `pick(column, half)` gives the part of a column that meets the quad's upper or lower row. A kernel
+// may hold hundreds of products, which share this one copy.
 template <class Left, class Right, Sum kind, class Word, int left_count, int depth, class Totals, class Pick>
-__GPUSHIM_DEVICE Totals multiply(Vector<Word, left_count> a, Vector<Word, depth> b, Totals c, Pick pick) {
+__GPUSHIM_LARGE __attribute__((noinline)) Totals multiply(Vector<Word, left_count> a, Vector<Word, depth> b, Totals c, Pick pick) {
   auto totals = unpacked(c);
   constexpr int lines = sizeof totals / sizeof totals[0] / 2;
   Vector<Word, 4 * left_count / lines> rows[lines];
@@ -48,7 +52,12 @@ __GPUSHIM_DEVICE Totals multiply(Vector<Word, left_count> a, Vector<Word, depth>
 
 template <class Left, class Right, Sum kind, class Rows, class Column, class Totals>
 __GPUSHIM_DEVICE Totals mma(Rows a, Column b, Totals c) {
-  return multiply<Left, Right, kind>(a, b, c, [](auto& column, int) -> auto& { return column; });
+#ifdef __GPUSHIM_WHOLE_TILES
+  typedef WholeTile<Left, Right, sizeof b / 4, sizeof c == 8> Tile;
+  if constexpr (Tile::exists && kind == Sum::plain && sizeof a == 2 * sizeof b) return multiply_whole<Tile, sizeof b / 4>(a, b, c);
+  else
+#endif
+    return multiply<Left, Right, kind>(a, b, c, [](auto& column, int) -> auto& { return column; });
 }
 
 // A holds two of every four units, which are bytes or, for wider elements, half-words. Two bits of
