@@ -34,7 +34,7 @@ class File:
 
     def gpushim_error(self, target: str) -> str | None:
         command = [GPUSHIM, "build", str(self.path), "-o", os.devnull, "--target", target, *self.project.flags()]
-        command += ["--fast-math"] * self.project.fast_math + [LIBRARIES] * target.startswith("sm_")
+        command += ["--fast-math"] * self.project.fast_math + [LIBRARIES] * target.startswith(("sm_", "compute_"))
         return first_error(command)
 
     def nvcc_error(self) -> str | None:

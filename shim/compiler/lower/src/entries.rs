@@ -2,7 +2,7 @@
 
 use crate::users::Users;
 use crate::{CONSTANT_SPACE, Error, GLOBAL_SPACE, SHARED_SPACE};
-use gpushim_ir::{Function, Global, Linkage, Module, symbol_name, tokens, unquoted};
+use gpushim_ir::{Function, Global, Linkage, Module, Type, symbol_name, tokens, unquoted};
 use std::collections::HashMap;
 
 /// CUDA's limit on a kernel's `__shared__` variables.
@@ -23,6 +23,8 @@ pub struct Kernel {
     pub static_shared: u64,
     /// The most threads in a block, from `__launch_bounds__`.
     pub max_threads: Option<u32>,
+    /// It has arithmetic on `float` that keeps subnormal numbers even under fast math.
+    pub needs_subnormals: bool,
 }
 
 /// A `__device__`, `__constant__` or `__managed__` variable.
@@ -68,9 +70,24 @@ pub fn kernels(module: &Module) -> Result<Vec<Kernel>, Error> {
             parameters: function.parameters.iter().map(size).collect(),
             static_shared: within_limit(symbol, shared.get(&**symbol).map_or(0, |&bytes| bytes))?,
             max_threads: bound.and_then(|threads| unquoted(threads).parse().ok()),
+            needs_subnormals: false,
         });
     }
     Ok(kernels)
+}
+
+/// Fast math reaches neither `__nv_bfloat16`, which the include tree computes as `float`, nor inline PTX.
+pub fn note_subnormals(module: &Module, kernels: &mut [Kernel]) {
+    let exact = module.functions.iter().filter(|(name, function)| {
+        let takes_float = function.parameters.iter().any(|one| one.ty == Type::Float);
+        name.starts_with("_ZN9__gpushim5small8Bfloat16")
+            || name.starts_with("_ZN9__gpushim3ptx") && takes_float
+    });
+    let users = Users::of(module);
+    let needing = users.leading_to(exact.map(|(name, _)| name.as_str()));
+    for kernel in kernels {
+        kernel.needs_subnormals = needing.contains(&*kernel.function);
+    }
 }
 
 /// The values of nodes such as `!{ptr @k, !"kernel", i32 1}`, by function and key.

@@ -1,6 +1,6 @@
 //! Completes the arithmetic on halves that `gpushim/float16/native.h` writes.
 
-use gpushim_ir::{Call, Instruction, Module, Op, Opcode, Operand, Type, tokens};
+use gpushim_ir::{Call, Cast, Function, Instruction, Module, Op, Opcode, Operand, Type, tokens};
 use std::collections::HashSet;
 
 /// The call, if this is the intrinsic `name` on a half or a vector of them.
@@ -104,4 +104,27 @@ pub(crate) fn expand_fused(module: &mut Module) {
             ))
         });
     }
+}
+
+/// For AMD, where LLVM makes one instruction of a product and its rounding to a half. That
+/// instruction adds +0, which turns -0 into +0.
+pub(crate) fn round_apart(function: &mut Function) {
+    function.rewrite("apart", |instruction, t| {
+        let Op::Cast {
+            op: Cast::FpTrunc,
+            from,
+            to,
+            ..
+        } = &instruction.op
+        else {
+            return None;
+        };
+        let (result, ty) = (instruction.result.as_ref()?, &from.ty);
+        (*ty.scalar() == Type::Float && *to.scalar() == Type::Half).then(|| {
+            format!(
+                "{t} = call {ty} asm \"\", \"=v,0\"({from}) nounwind readnone\n\
+                 {result} = fptrunc {ty} {t} to {to}"
+            )
+        })
+    });
 }

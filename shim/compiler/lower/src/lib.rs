@@ -92,6 +92,7 @@ impl Program {
             threads::clear_barriers(&mut module, &program.kernels);
             module.keep_reachable(program.symbols());
         }
+        entries::note_subnormals(&module, &mut program.kernels);
         program.problems.mark_undefined(&mut module);
         constants::answer_questions(&mut module);
         define_numbers(&mut module);

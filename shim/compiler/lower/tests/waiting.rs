@@ -5,6 +5,15 @@ use gpushim_lower::amd;
 
 /// A kernel with one loop. `%i` counts its rounds, and `body` decides `%done`.
 fn finished(body: &str) -> String {
+    with_meetings(body, &["i64 -1, i32 0"])
+}
+
+/// The same, with these meetings after the loop.
+fn with_meetings(body: &str, masks: &[&str]) -> String {
+    let calls = masks
+        .iter()
+        .map(|mask| format!("call void @__gpushim_meet({mask})\n"));
+    let meetings = String::from_iter(calls);
     let text = format!(
         "define amdgpu_kernel void @k(ptr %p) {{
          entry:
@@ -16,7 +25,7 @@ fn finished(body: &str) -> String {
            {body}
            br i1 %done, label %end, label %loop
          end:
-           call void @__gpushim_meet(i64 -1)
+           {meetings}
            store i32 %next, ptr %p
            ret void
          }}"
@@ -73,4 +82,18 @@ fn a_lane_pauses_at_the_back_edge_and_at_a_meeting_and_keeps_its_values() {
     }
     assert!(!text.contains("phi") && !text.contains("store i32 %next, ptr %p"));
     assert_eq!(text.matches("ret void").count(), 1);
+}
+
+#[test]
+fn lanes_that_have_met_need_not_pause_to_meet_again() {
+    let (half, warp, block) = ("i64 %m, i32 65535", "i64 %m, i32 -1", "i64 -1, i32 0");
+    for (masks, pauses) in [
+        (&[half, half, warp][..], 3),
+        (&[warp, warp, half], 1),
+        (&[warp, block, block, warp], 2),
+        (&[warp, "i64 %m, i32 0", warp], 3),
+    ] {
+        let text = with_meetings("%done = load volatile i1, ptr %p", masks);
+        assert_eq!(text.matches(".all = icmp").count(), pauses, "{masks:?}");
+    }
 }

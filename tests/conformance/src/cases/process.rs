@@ -2,7 +2,7 @@
 
 use super::helpers::Add;
 use crate::{Case, Outcome, Rig, expect_error};
-use gpushim::{Device, ErrorKind};
+use gpushim::{Device, ErrorKind, Source};
 use gpushim_fakes::in_child;
 use parking_lot::Mutex;
 use std::cell::RefCell;
@@ -42,7 +42,11 @@ fn a_forked_child_is_told_so_and_calls_no_driver(rig: &Rig) -> Outcome {
     );
     let (buffer, cpu) = (stream.upload(&[1u32])?, Device::cpu()?.stream()?);
     cpu.download(&cpu.zeros::<u32>(1)?)?;
-    let has_clang = Add::new(&Rig::new(Device::cpu()?)).is_ok();
+    // A machine that tests its GPU may have no compiler for the CPU.
+    let has_clang = match Device::cpu()?.compile(&Source::new("empty.cu", "")) {
+        Err(error) if error.kind() == ErrorKind::NotFound => false,
+        compiled => compiled.map(|_| true)?,
+    };
     let child = || -> Outcome {
         for refused in [
             stream.download(&buffer).map(drop),

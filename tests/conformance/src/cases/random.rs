@@ -37,11 +37,12 @@ fn run(rig: &Rig, seed: u64, threads: usize) -> Outcome {
 }
 
 fn seeds(rig: &Rig) -> std::ops::Range<u64> {
-    let asked = std::env::var("GPUSHIM_TEST_SEEDS").ok();
-    let count = asked.map_or(12, |count| {
-        count.parse().expect("GPUSHIM_TEST_SEEDS is a number")
-    });
+    let count = setting("GPUSHIM_TEST_SEEDS", 12).into();
     0..if rig.sweeping { 1 } else { count }
+}
+
+fn setting(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
 }
 
 /// A buffer and its twin. Graphs go on using both after the program has dropped the buffer.
@@ -78,7 +79,9 @@ impl Work {
                 value: rng.u32(..),
             },
             1 | 2 => Self::Copy { from },
-            3 => Self::Mix { idle: 20_000 },
+            3 => Self::Mix {
+                idle: setting("GPUSHIM_TEST_IDLE", 20_000),
+            },
             _ => Self::Mix { idle: 0 },
         }
     }

@@ -50,10 +50,12 @@ pub fn compile(clang: &Clang, source: &Source, gfx: &Gfx, native_warp: bool) -> 
     let program = &mut lowered.program;
     amd::retarget(program, generate::code_object_version(gfx));
     if unit.source.fast_math {
-        amd::flush_subnormals(&mut program.module);
+        amd::flush_subnormals(program);
     }
     amd::prepare(&mut program.module)?;
-    let optimised = match unit.optimise(program, &mut command()) {
+    // Products are fused in scalar code, as for the CPU. The last step vectorises.
+    let scalar = ["-fno-vectorize", "-fno-slp-vectorize"];
+    let optimised = match unit.optimise(program, command().args(scalar)) {
         // What the lowering lacks may be AMD's own assembly or library.
         Err(Error::Rejected { compiler, log }) if compiler != name => {
             return Err(Error::Rejected { compiler, log });

@@ -40,6 +40,9 @@ pub fn options(gfx: &Gfx) -> Vec<String> {
         // lanes of a wave reach the loop's barrier at different times.
         "-mllvm".into(),
         "-sink-common-insts=false".into(),
+        // With operands that are parts of words, LLVM 19 takes `a - b` and `b - a` for one value.
+        "-mllvm".into(),
+        "-amdgpu-sdwa-peephole=false".into(),
     ]
 }
 

@@ -147,7 +147,7 @@ fn table(program: &Program, portable: &Portable, vector: &Vector, fast_math: boo
             } else {
                 "nullptr"
             },
-            fast_math && !entry.habits.has_doubles
+            fast_math && !kernel.needs_subnormals && !entry.habits.has_doubles
         );
         let (symbol, count, shared) = (
             quoted(&kernel.symbol),

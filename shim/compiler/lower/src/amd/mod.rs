@@ -3,6 +3,7 @@
 //! NVIDIA's address spaces have AMD's numbers, but for the stack. `gpushim/backend/amd.h` has
 //! defined the primitives, and leaves this module only fences and the meetings of lanes.
 
+mod meetings;
 mod slots;
 mod traps;
 mod turns;
@@ -173,10 +174,22 @@ pub fn adopt(module: &mut Module) {
     crate::constants::answer_questions(module);
 }
 
-/// For fast math: has arithmetic on `float` take subnormal numbers for zero, and give zero for them.
-pub fn flush_subnormals(module: &mut Module) {
-    for function in module.functions.values_mut().filter(|f| f.is_defined()) {
-        (function.attributes).add("\"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"");
+/// For fast math: has arithmetic on `float` take subnormal numbers for zero, and give zero for them,
+/// in the kernels that allow it. Other functions run in their kernel's mode.
+pub fn flush_subnormals(program: &mut Program) {
+    for (name, function) in &mut program.module.functions {
+        let mode = match program
+            .kernels
+            .iter()
+            .find(|kernel| kernel.function == *name)
+        {
+            Some(kernel) if kernel.needs_subnormals => "ieee",
+            Some(_) => "preserve-sign",
+            None => "dynamic",
+        };
+        if function.is_defined() {
+            (function.attributes).add(&format!("\"denormal-fp-math-f32\"=\"{mode},{mode}\""));
+        }
     }
 }
 
@@ -259,6 +272,7 @@ pub fn finish(module: &mut Module, lanes: u32) -> Result<(), Error> {
                      could wait for each other for ever"
                 )));
             }
+            meetings::drop_needless(function, &edges);
             turns::take_turns(module, function, &edges, lanes).ok_or_else(|| {
                 Error::Source(format!(
                     "error: `{name}` waits for another thread, and holds an instruction that \
@@ -267,6 +281,7 @@ pub fn finish(module: &mut Module, lanes: u32) -> Result<(), Error> {
             })?;
         }
         function.rewrite("met", |one, _| (one.callee()? == MEET).then(String::new));
+        crate::halves::round_apart(function);
     }
     module.functions = functions;
     Ok(())

@@ -2,7 +2,9 @@
 //! optimiser moves them back.
 
 use gpushim_ir::{Function, Instruction, Module, Op, Opcode, Type, replace_tokens, tokens};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const SLOT: &str = "%.slot.";
 
 /// The `alloca`s that the function's new entry must hold.
 #[derive(Default)]
@@ -10,7 +12,7 @@ pub struct Slots(pub Vec<Instruction>);
 
 impl Slots {
     pub fn add(&mut self, ty: &Type) -> String {
-        let name = format!("%.slot.{}", self.0.len());
+        let name = format!("{SLOT}{}", self.0.len());
         (self.0).push(Instruction::parse(&format!(
             "{name} = alloca {ty}, addrspace(5)"
         )));
@@ -90,6 +92,48 @@ impl Slots {
             }
         }
         Some(())
+    }
+}
+
+/// Keeps the optimiser from moving back the slots that code reads after one of the `entries`, with no
+/// write in between.
+pub fn pin_live(function: &mut Function, entries: &[String]) {
+    let (mut previous, mut written) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+    let mut pending = Vec::new();
+    for block in &function.blocks {
+        for one in &block.instructions {
+            match &one.op {
+                Op::Store(_, access) => {
+                    drop(written.insert((&*block.name, &*access.address.value)))
+                }
+                Op::Load(_, access) if access.address.value.starts_with(SLOT) => {
+                    let read = (&*block.name, &*access.address.value);
+                    pending.extend((!written.contains(&read)).then_some(read));
+                }
+                _ => (one.successors().into_iter())
+                    .for_each(|next| previous.entry(next).or_default().push(&*block.name)),
+            }
+        }
+    }
+    let (mut live, mut pinned) = (HashSet::new(), HashSet::new());
+    while let Some((block, slot)) = pending.pop() {
+        if entries.iter().any(|entry| entry == block) {
+            pinned.insert(slot.to_owned());
+        } else if !pinned.contains(slot) && live.insert((block, slot)) {
+            let before = previous.get(block).into_iter().flatten();
+            pending.extend(
+                before
+                    .map(|&block| (block, slot))
+                    .filter(|at| !written.contains(at)),
+            );
+        }
+    }
+    for one in function.instructions_mut() {
+        if let Op::Load(_, access) | Op::Store(_, access) = &mut one.op
+            && pinned.contains(&access.address.value)
+        {
+            access.flags.add("volatile");
+        }
     }
 }
 

@@ -6,12 +6,14 @@
 //! a waiting loop's body, or at a barrier or warp function that not all of its lanes have reached.
 
 use super::MEET;
-use super::slots::Slots;
+use super::slots::{Slots, pin_live};
 use gpushim_ir::{Block, Function, Instruction, Module, Op, Opcode, Type, replace_tokens};
 
 /// A lane's state is where it goes on: 0 at first, then an odd number at a warp function, and an
 /// even one elsewhere.
 const RETURNED: i64 = -2;
+/// With more, what lanes keep while they pause stays in memory. LLVM would take minutes to merge it.
+const MOST_PLACES_IN_REGISTERS: usize = 8;
 
 /// `edges` are the back edges of the kernel's waiting loops. `None` if it holds an instruction of
 /// unknown type.
@@ -50,6 +52,12 @@ pub fn take_turns(
     }
     kernel.blocks = std::mem::take(&mut rounds.added);
     slots.take_values(module, kernel)?;
+    if rounds.places.len() > MOST_PLACES_IN_REGISTERS {
+        let resumes = rounds.places[1..]
+            .iter()
+            .map(|state| format!(".resume.{state}"));
+        pin_live(kernel, &Vec::from_iter(resumes));
+    }
     kernel.blocks.splice(..0, rounds.frame(slots));
     Some(())
 }

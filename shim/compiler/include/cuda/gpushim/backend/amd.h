@@ -14,7 +14,7 @@ namespace amd {
 
 // Where in the wave the caller's warp starts.
 __GPUSHIM_DEVICE unsigned warp_start() { return __GPUSHIM_WAVE_SIZE == 64 ? wave_lane() & 32 : 0; }
-__GPUSHIM_DEVICE void meet_in_warp(unsigned mask) { meet((Lanes)mask << warp_start()); }
+__GPUSHIM_DEVICE void meet_in_warp(unsigned mask) { meet((Lanes)mask << warp_start(), mask); }
 
 using SharedBytes = __attribute__((address_space(3))) char*;
 extern __shared__ char dynamic_shared[];

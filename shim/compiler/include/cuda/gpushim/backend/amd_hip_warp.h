@@ -19,7 +19,7 @@ __GPUSHIM_DEVICE unsigned lane() { return amd::wave_lane() % size; }
 // Where in the wave the caller's warp starts.
 __GPUSHIM_DEVICE unsigned first_lane() { return size == __GPUSHIM_WAVE_SIZE ? 0 : amd::wave_lane() & ~(size - 1); }
 
-__GPUSHIM_DEVICE void meet(Mask mask) { amd::meet((amd::Lanes)mask << first_lane()); }
+__GPUSHIM_DEVICE void meet(Mask mask) { amd::meet((amd::Lanes)mask << first_lane(), size == 32 ? mask : 0); }
 
 __GPUSHIM_DEVICE Mask ballot(int predicate) { return amd::voters(predicate) >> first_lane() & everyone; }
 __GPUSHIM_DEVICE Mask active() { return ballot(1); }

@@ -53,11 +53,11 @@ __device__ void fence_system() __asm__("__gpushim_fence_");
 #endif
 
 // Waits until those of the lanes that have not returned are all here. They are, unless the
-// lowering lets them take turns.
+// lowering lets them take turns. `in_warp` is the same lanes as a warp's mask, if one warp holds them.
 #ifdef __GPUSHIM_UNLOWERED
-__GPUSHIM_DEVICE void meet(Lanes) {}
+__GPUSHIM_DEVICE void meet(Lanes, unsigned = 0) {}
 #else
-__device__ void meet(Lanes lanes) __asm__("__gpushim_meet");
+__device__ void meet(Lanes lanes, unsigned in_warp = 0) __asm__("__gpushim_meet");
 #endif
 
 // By its offset in code object version 5.
