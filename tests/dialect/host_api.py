@@ -24,7 +24,7 @@ THEIRS = [
 HEADERS = "".join(f"#include <{name}.h>\n" for name in ("cuda_runtime_api", "cuda", "cublas_v2", "cufft"))
 HOST_NAME = re.compile(r"cuda[A-Z]|cublas|cufft|cu[A-Z]|CU")
 # Device functions, and the one that only clang calls.
-LEFT_OUT = re.compile(r"cuC[a-z]+$|cuComplex|cuDoubleComplex|cudaConfigureCall|cudaGridDep|cudaTrigger")
+LEFT_OUT = re.compile(r"cuC[a-z]+$|cuComplex|cuDoubleComplex|cudaConfigureCall|cudaGridDep|cudaTrigger|cudaGraphSetCond")
 
 
 def clang(flags: list[str], text: str) -> str:

@@ -4,7 +4,8 @@ use crate::api::require;
 use crate::error::{Error, Result};
 use crate::handles::{self, Handle, Handles};
 use crate::platform;
-use crate::work::Work;
+use crate::work::{Branch, Condition, Control, Work};
+use gpushim::abi::Address;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 static GRAPHS: Handles<Arc<Graph>> = Handles::new();
 /// The graph of each node.
 static NODES: Handles<Arc<Graph>> = Handles::new();
+/// The conditions that no node has yet, each with the graph that it was made for.
+static CONDITIONS: Handles<(Handle, Arc<Condition>)> = Handles::new();
 
 pub struct Graph {
     pub handle: Handle,
@@ -19,6 +22,15 @@ pub struct Graph {
     device: i32,
     /// In the order of their making, since handles only grow.
     pub nodes: Mutex<BTreeMap<Handle, Node>>,
+}
+
+/// A node that runs one of its graphs, or none, as a kernel has decided.
+pub struct Conditional {
+    pub condition: Arc<Condition>,
+    pub control: Control,
+    pub bodies: Vec<Arc<Graph>>,
+    /// The program holds a pointer to these.
+    pub _handles: Vec<Handle>,
 }
 
 #[derive(Clone)]
@@ -34,6 +46,7 @@ pub enum Content {
     Work(Work),
     /// A graph that only this node has.
     Child(Arc<Graph>),
+    Conditional(Arc<Conditional>),
 }
 
 impl Content {
@@ -50,6 +63,7 @@ impl Content {
             Self::Work(Work::Record(_)) => (7, "record"),
             Self::Work(Work::Allocate(_)) => (10, "allocate"),
             Self::Work(Work::Free(_)) => (11, "free"),
+            Self::Work(Work::Branch(_)) | Self::Conditional(_) => (13, "conditional"),
         }
     }
 
@@ -62,13 +76,12 @@ impl Content {
         match self {
             Self::Work(Work::Empty) => Ok(Vec::new()),
             Self::Work(work) => Ok(vec![work.clone()]),
-            Self::Child(graph) => {
-                let mut works = Vec::new();
-                for (_, node) in graph.in_order()? {
-                    works.extend(node.content.flatten()?);
-                }
-                Ok(works)
-            }
+            Self::Child(graph) => graph.flatten(),
+            Self::Conditional(node) => Ok(vec![Work::Branch(Arc::new(Branch {
+                condition: node.condition.clone(),
+                control: node.control,
+                bodies: (node.bodies.iter().map(|body| body.flatten())).collect::<Result<_>>()?,
+            }))]),
         }
     }
 }
@@ -99,10 +112,38 @@ impl Graph {
         visit(nodes.get_mut(&node).ok_or(Error::InvalidValue)?)
     }
 
-    /// A copy. CUDA makes none of a graph that allocates or frees.
+    fn flatten(&self) -> Result<Vec<Work>> {
+        self.check_conditions()?;
+        let mut works = Vec::new();
+        for (_, node) in self.in_order()? {
+            works.extend(node.content.flatten()?);
+        }
+        Ok(works)
+    }
+
+    pub fn add_condition(&self, condition: Condition) {
+        CONDITIONS.insert(
+            condition.address() as Handle,
+            (self.handle, Arc::new(condition)),
+        );
+    }
+
+    /// A condition serves one node.
+    pub fn take_condition(address: Address) -> Result<Arc<Condition>> {
+        let taken = CONDITIONS.remove(address as Handle);
+        Ok(taken.ok_or(Error::InvalidValue)?.1)
+    }
+
+    /// Its kernels could otherwise set a condition that went with the graph.
+    pub fn check_conditions(&self) -> Result {
+        require((CONDITIONS.values().iter()).all(|(graph, _)| *graph != self.handle))
+    }
+
+    /// A copy. CUDA makes none of a graph that allocates, frees or branches.
     pub fn duplicate(&self) -> Result<Arc<Self>> {
         let nodes = self.nodes.lock().clone();
-        if nodes.values().any(|node| node.content.is_memory()) {
+        let branches = |node: &Node| matches!(node.content, Content::Conditional(_));
+        if (nodes.values()).any(|node| node.content.is_memory() || branches(node)) {
             return Err(Error::NotSupported);
         }
         let copy = Self::create();
@@ -123,6 +164,7 @@ impl Graph {
 
     pub fn destroy(&self) {
         GRAPHS.remove(self.handle);
+        CONDITIONS.remove_all(|(graph, _)| *graph == self.handle);
         let nodes = std::mem::take(&mut *self.nodes.lock());
         nodes
             .into_iter()
@@ -215,7 +257,9 @@ impl Graph {
 
 fn forget(handle: Handle, node: Node) {
     NODES.remove(handle);
-    if let Content::Child(child) = node.content {
-        child.destroy();
+    match node.content {
+        Content::Child(child) => child.destroy(),
+        Content::Conditional(node) => node.bodies.iter().for_each(|body| body.destroy()),
+        Content::Work(_) => {}
     }
 }

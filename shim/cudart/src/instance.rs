@@ -87,6 +87,7 @@ impl Drop for Recording {
 }
 
 fn steps(graph: &Graph) -> Result<(Vec<Step>, BTreeMap<Handle, usize>)> {
+    graph.check_conditions()?;
     let (mut steps, mut places) = (Vec::new(), BTreeMap::new());
     for (handle, node) in graph.in_order()? {
         places.insert(handle, steps.len());
@@ -168,6 +169,7 @@ impl Instance {
             queue.wait_for(last)?;
         }
         self.last = Some(queue.clone());
+        (self.works().filter_map(Work::branch)).try_for_each(|branch| branch.reset(queue))?;
         let Some(plan) = &self.plan else {
             return self.works().try_for_each(|work| work.replay(queue));
         };

@@ -432,3 +432,89 @@ SECTION(memory) {
     SHOW(cudaFree(wanted.dptr));
   }
 }
+
+__global__ void choose(cudaGraphConditionalHandle condition, const int* value) { cudaGraphSetConditional(condition, *value); }
+__global__ void count_down(cudaGraphConditionalHandle condition, int* left) { cudaGraphSetConditional(condition, --*left); }
+
+static cudaGraphNode_t add_kernel(cudaGraph_t graph, cudaGraphNode_t after, void* kernel, void* first, void* second) {
+  void* arguments[] = {first, second};
+  cudaGraphNodeParams wanted = {cudaGraphNodeTypeKernel};
+  wanted.kernel.func = kernel, wanted.kernel.kernelParams = arguments;
+  wanted.kernel.gridDim = wanted.kernel.blockDim = dim3(1);
+  cudaGraphNode_t node;
+  OK(cudaGraphAddNode(&node, graph, &after, nullptr, after != nullptr, &wanted));
+  return node;
+}
+
+// Body number n appends n + 1.
+static cudaGraph_t add_branch(cudaGraph_t graph, cudaGraphNode_t& last, cudaGraphConditionalHandle condition,
+                              cudaGraphConditionalNodeType type, int size, int* log) {
+  cudaGraphNodeParams wanted = {cudaGraphNodeTypeConditional};
+  wanted.conditional.handle = condition, wanted.conditional.type = type, wanted.conditional.size = size;
+  const cudaGraphNode_t before = last;
+  OK(cudaGraphAddNode(&last, graph, &before, nullptr, before != nullptr, &wanted));
+  for (int digit = 1; digit <= size; digit++)
+    add_kernel(wanted.conditional.phGraph_out[digit - 1], nullptr, (void*)append, &log, &digit);
+  return wanted.conditional.phGraph_out[0];
+}
+
+SECTION(conditional_nodes) {
+  int *log = zeros(), *value = zeros(), nine = 9;
+  cudaGraphConditionalHandle condition;
+  for (int size = 1; size <= 3; size++) {
+    cudaGraph_t graph = new_graph(), clone;
+    SHOW(cudaGraphConditionalHandleCreate(&condition, graph));
+    cudaGraphNode_t last = add_kernel(graph, nullptr, (void*)choose, &condition, &value);
+    add_branch(graph, last, condition, size < 3 ? cudaGraphCondTypeIf : cudaGraphCondTypeSwitch, size, log);
+    add_kernel(graph, last, (void*)append, &log, &nine);
+    outline(graph);
+    SHOW(cudaGraphClone(&clone, graph));
+    cudaGraphExec_t instance = instantiate(graph);
+    OK(cudaGraphDestroy(graph));
+    for (int chosen = 0; chosen < 4; chosen++) {
+      OK(cudaMemcpy(value, &chosen, sizeof chosen, either));
+      VALUE(run(instance, log));
+    }
+    OK(cudaGraphExecDestroy(instance));
+  }
+
+  cudaGraph_t graph = new_graph();
+  cudaGraphExec_t instance;
+  cudaGraphNode_t last = nullptr;
+  SHOW(cudaGraphConditionalHandleCreate(&condition, graph, 1, 2));
+  SHOW(cudaGraphConditionalHandleCreate(&condition, graph, 1, cudaGraphCondAssignDefault));
+  add_kernel(add_branch(graph, last, condition, cudaGraphCondTypeWhile, 1, log), nullptr, (void*)count_down, &condition, &value);
+  instance = instantiate(graph);
+  for (int turns : {3, 1}) {
+    OK(cudaMemcpy(value, &turns, sizeof turns, either));
+    VALUE(run(instance, log));
+  }
+  cudaGraphNodeParams wanted = {cudaGraphNodeTypeConditional};
+  wanted.conditional.handle = condition, wanted.conditional.size = 1;
+  SHOW(cudaGraphAddNode(&last, graph, nullptr, nullptr, 0, &wanted));
+  OK(cudaGraphExecDestroy(instance));
+  OK(cudaGraphConditionalHandleCreate(&condition, graph));
+  SHOW(cudaGraphInstantiate(&instance, graph, 0));
+  wanted.conditional.handle = condition, wanted.conditional.size = 3;
+  SHOW(cudaGraphAddNode(&last, graph, nullptr, nullptr, 0, &wanted));
+  OK(cudaGraphDestroy(graph));
+}
+
+SECTION(nodes_of_any_sort) {
+  int *log = zeros(), *source = zeros();
+  cudaGraph_t graph = new_graph();
+  cudaGraphNode_t nodes[3];
+  cudaGraphNodeParams fill = {cudaGraphNodeTypeMemset}, copy = {cudaGraphNodeTypeMemcpy}, empty = {cudaGraphNodeTypeEmpty};
+  fill.memset.dst = source, fill.memset.value = 7, fill.memset.elementSize = 4, fill.memset.width = fill.memset.height = 1;
+  copy.memcpy.copyParams.srcPtr = {source, 4, 1, 1}, copy.memcpy.copyParams.dstPtr = {log, 4, 1, 1};
+  copy.memcpy.copyParams.extent = {4, 1, 1}, copy.memcpy.copyParams.kind = either;
+  SHOW(cudaGraphAddNode(nodes, graph, nullptr, nullptr, 0, &fill));
+  SHOW(cudaGraphAddNode(nodes + 1, graph, nodes, nullptr, 1, &empty));
+  SHOW(cudaGraphAddNode(nodes + 2, graph, nodes + 1, nullptr, 1, &copy));
+  SHOW(cudaGraphAddNode(nodes, graph, nullptr, nullptr, 0, nullptr));
+  outline(graph);
+  cudaGraphExec_t instance = instantiate(graph);
+  VALUE(run(instance, log));
+  OK(cudaGraphExecDestroy(instance));
+  OK(cudaGraphDestroy(graph));
+}

@@ -269,6 +269,9 @@ __GPUSHIM_NODE(MemsetNode, MemsetNodeSetParams, const cudaMemsetParams* fill)
 __GPUSHIM_NODE(HostNode, HostNodeSetParams, const cudaHostNodeParams* call)
 __GPUSHIM_NODE(EventRecordNode, EventRecordNodeSetEvent, cudaEvent_t event)
 __GPUSHIM_NODE(EventWaitNode, EventWaitNodeSetEvent, cudaEvent_t event)
+__GPUSHIM_CALL cudaGraphAddNode(__GPUSHIM_NEW_NODE, cudaGraphNodeParams* any);
+__GPUSHIM_CALL cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+    unsigned first_value __GPUSHIM_DEFAULT(0), unsigned flags __GPUSHIM_DEFAULT(0));
 __GPUSHIM_CALL cudaGraphAddEmptyNode(__GPUSHIM_NEW_NODE);
 __GPUSHIM_CALL cudaGraphAddChildGraphNode(__GPUSHIM_NEW_NODE, cudaGraph_t child);
 __GPUSHIM_CALL cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t instance, cudaGraphNode_t node, cudaGraph_t child);

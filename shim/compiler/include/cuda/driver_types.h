@@ -5,4 +5,5 @@
 #include <gpushim/runtime/device_types.h>
 #include <gpushim/runtime/errors.h>
 #include <gpushim/runtime/memory_types.h>
+#include <gpushim/runtime/node_types.h>
 #include <gpushim/runtime/work_types.h>

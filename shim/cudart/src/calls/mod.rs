@@ -3,6 +3,7 @@
 mod arrays;
 mod attributes;
 mod captures;
+mod conditions;
 mod copies;
 mod devices;
 mod errors;

@@ -1,5 +1,6 @@
 //! Each sort of node: adding one, reading it, and changing it in a graph or in an instance.
 
+use super::conditions::{self, conditional};
 use super::copies::{self, Copy3D, box_copy, line_copy};
 use super::pools::{self, Access, Properties};
 use crate::allocation::{self, Owner};
@@ -54,6 +55,22 @@ struct AllocationParameters {
     address: Address,
 }
 
+/// A `cudaGraphNodeParams`.
+#[repr(C)]
+struct AnyParameters {
+    sort: i32,
+    reserved: [i32; 3],
+    /// Those of that sort.
+    own: [u64; 29],
+}
+
+/// A `cudaMemcpyNodeParams`.
+#[repr(C)]
+struct CopyParameters {
+    flags: [i32; 4],
+    copy: Copy3D,
+}
+
 /// # Safety
 /// Its arguments are the kernel's.
 unsafe fn kernel(parameters: Option<&KernelParameters>) -> Result<Content> {
@@ -96,6 +113,54 @@ fn host(parameters: Option<&HostParameters>) -> Result<Content> {
 fn event(handle: Handle, work: fn(std::sync::Arc<Event>) -> Work) -> Result<Content> {
     let event = Event::get(handle).map_err(|_| Error::InvalidValue)?;
     Ok(Content::Work(work(event)))
+}
+
+/// # Safety
+/// It has as many accesses as it says.
+unsafe fn allocate(given: &mut AllocationParameters) -> Result<Content> {
+    let driver = given.properties.driver()?;
+    require(given.bytes > 0)?;
+    // SAFETY: as required.
+    pools::grant(&driver, unsafe {
+        array(given.accesses, given.access_count)
+    }?)?;
+    let memory = Reservation::new(&driver, given.bytes)?;
+    given.address = memory.0.address;
+    Ok(Content::Work(Work::Allocate(memory)))
+}
+
+fn free(address: Address) -> Result<Content> {
+    let memory = allocation::find(address).ok_or(Error::InvalidValue)?;
+    require(memory.address == address && memory.owner == Owner::Graph)?;
+    Ok(Content::Work(Work::Free(address)))
+}
+
+fn child(graph: Handle) -> Result<Content> {
+    Graph::get(graph)?.duplicate().map(Content::Child)
+}
+
+/// # Safety
+/// It holds the parameters of its sort, which are as that sort requires.
+unsafe fn any(given: &mut AnyParameters) -> Result<Content> {
+    let (first, own) = (given.own[0], given.own.as_mut_ptr());
+    // SAFETY: as required. Each sort's parameters fit there.
+    unsafe {
+        match given.sort {
+            0 => kernel(own.cast::<KernelParameters>().as_ref()),
+            1 => some(box_copy(Some(&(*own.cast::<CopyParameters>()).copy))),
+            2 => fill(own.cast::<FillParameters>().as_ref()),
+            3 => host(own.cast::<HostParameters>().as_ref()),
+            4 => child(first as Handle),
+            5 => Ok(Content::Work(Work::Empty)),
+            6 => event(first as Handle, Work::Wait),
+            7 => event(first as Handle, Work::Record),
+            8 | 9 => Err(unsupported("a node with an external semaphore")),
+            10 => allocate(&mut *own.cast()),
+            11 => free(first),
+            13 => conditional(&mut *own.cast::<conditions::Parameters>()),
+            _ => Err(Error::InvalidValue),
+        }
+    }
 }
 
 /// # Safety
@@ -237,11 +302,10 @@ api! {
     }
 
     fn cudaGraphAddChildGraphNode(
-        node: Out<Handle>, graph: Handle, after: *const Handle, count: usize, child: Handle,
+        node: Out<Handle>, graph: Handle, after: *const Handle, count: usize, other: Handle,
     ) {
-        let content = || Graph::get(child)?.duplicate().map(Content::Child);
         // SAFETY: the program passes that many handles.
-        unsafe { add((node, graph, after, count), content) }
+        unsafe { add((node, graph, after, count), || child(other)) }
     }
 
     fn cudaGraphExecChildGraphNodeSetParams(instance: Handle, node: Handle, child: Handle) {
@@ -253,25 +317,23 @@ api! {
         given: Option<&mut AllocationParameters>,
     ) {
         let given = given.ok_or(Error::InvalidValue)?;
-        let content = || {
-            let driver = given.properties.driver()?;
-            require(given.bytes > 0)?;
-            // SAFETY: the program passes that many.
-            pools::grant(&driver, unsafe { array(given.accesses, given.access_count) }?)?;
-            let memory = Reservation::new(&driver, given.bytes)?;
-            given.address = memory.0.address;
-            Ok(Content::Work(Work::Allocate(memory)))
-        };
-        // SAFETY: the program passes that many handles.
-        unsafe { add((node, graph, after, count), content) }
+        // SAFETY: the program passes that many handles, and accesses.
+        unsafe { add((node, graph, after, count), || allocate(given)) }
     }
 
     fn cudaGraphAddMemFreeNode(
         node: Out<Handle>, graph: Handle, after: *const Handle, count: usize, address: Address,
     ) {
-        let memory = allocation::find(address).ok_or(Error::InvalidValue)?;
-        require(memory.address == address && memory.owner == Owner::Graph)?;
         // SAFETY: the program passes that many handles.
-        unsafe { add((node, graph, after, count), || Ok(Content::Work(Work::Free(address)))) }
+        unsafe { add((node, graph, after, count), || free(address)) }
+    }
+
+    fn cudaGraphAddNode(
+        node: Out<Handle>, graph: Handle, after: *const Handle, count: usize,
+        given: Option<&mut AnyParameters>,
+    ) {
+        let given = given.ok_or(Error::InvalidValue)?;
+        // SAFETY: the program passes that many handles, and parameters of the sort that it names.
+        unsafe { add((node, graph, after, count), || any(given)) }
     }
 }

@@ -1,9 +1,11 @@
 //! What a stream runs and a graph holds: checked, and with all that it needs in hand.
 
+mod branch;
 mod fill;
 mod launch;
 mod transfer;
 
+pub use branch::{Branch, Condition, Control};
 pub use fill::Fill;
 pub use launch::{Arguments, Dim3, Launch, Shape};
 pub use transfer::{Rows, Side, Transfer};
@@ -32,6 +34,7 @@ pub enum Work {
     Record(Arc<Event>),
     Allocate(Arc<Reservation>),
     Free(Address),
+    Branch(Arc<Branch>),
     /// A library's call, which is made anew at each run.
     Other(Enqueue),
 }
@@ -56,7 +59,15 @@ impl Work {
                 Ok(())
             }
             Self::Free(address) => queue.keep(reservation::end_use(*address)?, 0),
+            Self::Branch(branch) => branch.run(queue),
             Self::Other(enqueue) => enqueue(queue),
+        }
+    }
+
+    pub fn branch(&self) -> Option<&Branch> {
+        match self {
+            Self::Branch(branch) => Some(branch),
+            _ => None,
         }
     }
 

@@ -16,8 +16,9 @@ const FLAGS: &[&str] = &[
     "--cuda-host-only --no-offload-new-driver -S -emit-llvm -Xclang -disable-llvm-passes",
     // clang registers kernels only if it has a binary for them. The caller puts in the real one.
     "-Xclang -fcuda-include-gpubinary -Xclang /dev/null",
-    // A program that falls off a function's end mostly works under nvcc.
-    "-fno-strict-return",
+    // A program mostly works under nvcc if it overflows an integer, puns a pointer, passes on what
+    // it never set or falls off a function's end. clang would make more of each than g++ does.
+    "-fwrapv -fno-strict-aliasing -Xclang -no-enable-noundef-analysis -fno-strict-return",
 ];
 
 /// A build's options for the host are written for g++, and some are for linking.

@@ -30,6 +30,9 @@ __GPUSHIM_DEVICE void* memset(void* to, int byte, size_t bytes) { return __built
 __GPUSHIM_DEVICE long clock() { return __gpushim::nanoseconds(); }
 __GPUSHIM_DEVICE long long clock64() { return __gpushim::nanoseconds(); }
 
+// A graph's condition is a word of memory, and its handle the address.
+__GPUSHIM_DEVICE void cudaGraphSetConditional(unsigned long long handle, unsigned value) { *(unsigned*)handle = value; }
+
 [[noreturn]] __GPUSHIM_DEVICE void __trap() { __gpushim::trap(); }
 __GPUSHIM_DEVICE void __brkpt() { __gpushim::trap(); }
 }

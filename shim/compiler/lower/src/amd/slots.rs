@@ -104,7 +104,7 @@ pub fn pin_live(function: &mut Function, entries: &[String]) {
         for one in &block.instructions {
             match &one.op {
                 Op::Store(_, access) => {
-                    drop(written.insert((&*block.name, &*access.address.value)))
+                    _ = written.insert((&*block.name, &*access.address.value));
                 }
                 Op::Load(_, access) if access.address.value.starts_with(SLOT) => {
                     let read = (&*block.name, &*access.address.value);

@@ -1,4 +1,4 @@
-// A warp's `mma` of 16 x 8 sums, as one call. The include tree's ptx/mma.h has the registers' layout,
+// A warp's `mma` as one call. The include tree's ptx/mma.h has the registers' layout,
 // and ptx/dot.h the arithmetic, which is done here for a row of sums at once.
 #pragma once
 
@@ -115,13 +115,29 @@ template <class Left, class Right, int depth, bool gives_halves> GPUSHIM_FLAT vo
   }
 }
 
+// Doubles come as 8 x 8 sums of four products. Each takes the room of two registers.
+struct f64;
+template <> GPUSHIM_FLAT void multiply<f64, f64, 1, false>(Registers& registers) {
+  using Four = double __attribute__((ext_vector_type(4)));
+  double* const a = (double*)&registers;
+  for (int side = 0; side < 2; side++) {
+    const double* b = a + 32 + 4 * side;
+    Four columns[4], *c = (Four*)(a + 64 + 32 * side);
+#pragma unroll
+    for (int k = 0; k < 4; k++) columns[k] = {b[k], b[8 + k], b[16 + k], b[24 + k]};
+    for (int row = 0; row < 8; row++)
+#pragma unroll
+      for (int k = 0; k < 4; k++) c[row] = __builtin_elementwise_fma(Four(a[4 * row + k]), columns[k], c[row]);
+  }
+}
+
 #undef GPUSHIM_FLAT
 
 static __thread Registers registers;
 
 template <class Left, class Right, int depth, bool gives_halves>
 #ifdef __x86_64__
-__attribute__((target("avx2,f16c")))
+__attribute__((target("avx2,fma,f16c")))
 #endif
 void multiply_widely() { multiply<Left, Right, depth, gives_halves>(registers); }
 

@@ -50,4 +50,16 @@ __GPUSHIM_DEVICE Totals multiply_whole(Vector<u32, 2 * depth> a, Vector<u32, dep
   return bit_cast<Totals>(sums);
 }
 
+extern "C" __device__ void gpushim_cpu_product_f64_f64_1_false();
+
+__GPUSHIM_DEVICE Vector<f64, 2> multiply_whole(Vector<f64, 1> a, Vector<f64, 1> b, Vector<f64, 2> c) {
+  f64* mine = (f64*)gpushim_pure_tile_registers() + lane();
+  warp_sync(~0u);
+  mine[0] = a[0], mine[32] = b[0], mine[64] = c[0], mine[96] = c[1];
+  warp_sync(~0u);
+  if (lane() == 0) gpushim_cpu_product_f64_f64_1_false();
+  warp_sync(~0u);
+  return {mine[64], mine[96]};
+}
+
 }  // namespace __gpushim::ptx

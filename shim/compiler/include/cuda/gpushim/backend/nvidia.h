@@ -14,6 +14,9 @@ struct __gpushim_DeviceProp : cudaDeviceProp {
 #define cudaDeviceProp __gpushim_DeviceProp
 #endif
 
+// The graphs are gpushim's, whose conditions are words of memory.
+#define cudaGraphSetConditional(handle, ...) void(*(unsigned*)(handle) = (__VA_ARGS__))
+
 // clang knows no managed variables, so its PTX is marked afterwards.
 #if defined(__clang__) && defined(__CUDA__)
 #undef __managed__

@@ -55,6 +55,7 @@ __GPUSHIM_DEVICE Totals mma(Rows a, Column b, Totals c) {
 #ifdef __GPUSHIM_WHOLE_TILES
   typedef WholeTile<Left, Right, sizeof b / 4, sizeof c == 8> Tile;
   if constexpr (Tile::exists && kind == Sum::plain && sizeof a == 2 * sizeof b) return multiply_whole<Tile, sizeof b / 4>(a, b, c);
+  else if constexpr (__is_same(Totals, Vector<f64, 2>)) return multiply_whole(a, b, c);
   else
 #endif
     return multiply<Left, Right, kind>(a, b, c, [](auto& column, int) -> auto& { return column; });

@@ -35,6 +35,10 @@ inline cudaError_t __gpushim_default_edges(cudaError_t status, cudaGraphEdgeData
   for (size_t at = 0; status == cudaSuccess && edges && at < *count; at++) edges[at] = cudaGraphEdgeData();
   return status;
 }
+inline cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                    const cudaGraphEdgeData*, size_t count, cudaGraphNodeParams* any) {
+  return cudaGraphAddNode(node, graph, after, count, any);
+}
 inline cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
                                             const cudaGraphEdgeData*, size_t count) {
   return cudaGraphAddDependencies(graph, from, to, count);
