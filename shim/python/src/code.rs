@@ -1,6 +1,7 @@
 //! The inside of `gpushim.Module`: source or a bundle, loaded on each device when first used there.
 
 use crate::errors::exception;
+use crate::launch::Function;
 use crate::memory::Memory;
 use crate::place::{Id, Place};
 use crate::signature::Parameter;
@@ -8,6 +9,7 @@ use crate::{lock, output, shapes, wait};
 use gpushim::{Bundle, ErrorKind, Module, Source};
 use gpushim_bundle::Target;
 use pyo3::prelude::*;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -17,7 +19,12 @@ pub struct Code {
     /// The instances of templates that have been named. Compiled together, they share variables.
     instances: Mutex<Vec<String>>,
     loaded: Mutex<Vec<Arc<Loaded>>>,
+    /// By name, since a program may ask for a kernel anew at each launch.
+    kernels: Mutex<HashMap<String, Functions>>,
 }
+
+/// One kernel, on each device that has run it.
+pub type Functions = Arc<Mutex<Vec<Arc<Function>>>>;
 
 enum Origin {
     Source(Source),
@@ -100,14 +107,16 @@ impl Code {
             origin: Arc::new(origin),
             instances: Mutex::default(),
             loaded: Mutex::default(),
+            kernels: Mutex::default(),
         }
     }
 
-    pub fn note_kernel(&self, name: &str) {
+    pub fn kernel(&self, name: &str) -> Functions {
         let mut instances = lock(&self.instances);
         if name.contains('<') && !instances.iter().any(|known| known == name) {
             instances.push(name.into());
         }
+        lock(&self.kernels).entry(name.into()).or_default().clone()
     }
 
     pub fn on(&self, py: Python<'_>, place: &'static Place) -> PyResult<Arc<Loaded>> {

@@ -1,13 +1,13 @@
 //! `gpushim.Kernel`, and what `kernel[grid, block]` gives.
 
-use crate::code::Code;
+use crate::code::{Code, Functions};
 use crate::launch::{self, Function, Shape};
 use crate::place::Place;
 use crate::{lock, wait};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 const USAGE: &str =
     "launch a kernel as kernel[grid, block](*args), or with [grid, block, shared_bytes]";
@@ -25,7 +25,7 @@ pub struct Kernel {
     #[pyo3(get)]
     pub name: String,
     code: Py<Code>,
-    functions: Mutex<Vec<Arc<Function>>>,
+    functions: Functions,
 }
 
 /// A kernel with its grid and block. Call it with the kernel's arguments, as often as you like.
@@ -40,10 +40,9 @@ impl Kernel {
     #[new]
     fn new(module: Bound<'_, PyAny>, name: String) -> PyResult<Self> {
         let code = module.getattr("_code")?.cast_into::<Code>()?.unbind();
-        code.get().note_kernel(&name);
         Ok(Self {
             module: module.unbind(),
-            functions: Mutex::default(),
+            functions: code.get().kernel(&name),
             name,
             code,
         })
