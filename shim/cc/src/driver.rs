@@ -180,7 +180,13 @@ impl<'a> Driver<'a> {
                 "{} is both an input and an output",
                 path.display()
             );
-            sources += usize::from(request.language_of(path)?.is_some());
+            let language = request.language_of(path)?;
+            ensure!(
+                !request.objects_are_cxx || language == Some(Language::Cuda),
+                "`-cuda` takes CUDA files, and {} is not one",
+                path.display()
+            );
+            sources += usize::from(language.is_some());
         }
         ensure!(
             files(&request.inputs).next().is_some(),
@@ -211,6 +217,7 @@ impl<'a> Driver<'a> {
             Goal::Dependencies | Goal::Preprocessed => return Ok(request.output.clone()),
             Goal::Ptx => named("ptx"),
             Goal::Cubin => named("cubin"),
+            Goal::Objects if request.objects_are_cxx => named("cu.cpp.ii"),
             Goal::Objects => named("o"),
             _ => {
                 let folder = self.folder.path().join(index.to_string());
@@ -291,7 +298,12 @@ impl<'a> Driver<'a> {
             .iter()
             .filter(|option| !is_strict(option));
         // g++ cannot link clang's bitcode.
-        options.map(Into::into).chain(["-fno-lto".into()]).collect()
+        let mut options = Vec::from_iter(options.map(Into::into).chain(["-fno-lto".into()]));
+        if self.request.objects_are_cxx {
+            // The assembler that reads it is GNU's, and its compiler numbers files for itself.
+            options.extend(["-S", "-fno-addrsig", "-g0"].map(Into::into));
+        }
+        options
     }
 
     /// The object, PTX or cubin of a file, and the headers that its device passes read.
@@ -370,7 +382,16 @@ impl<'a> Driver<'a> {
     }
 
     fn object(&self, ir: &str) -> Result<Vec<u8>> {
-        Ok(self.compiler.host_object(ir, &self.clang_options())?)
+        let code = self.compiler.host_object(ir, &self.clang_options())?;
+        Ok(match self.request.objects_are_cxx {
+            true => [
+                b"asm(R\"gpushim_assembly(\n",
+                &*code,
+                b")gpushim_assembly\");\n",
+            ]
+            .concat(),
+            false => code,
+        })
     }
 
     fn write_rule(

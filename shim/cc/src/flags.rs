@@ -6,7 +6,7 @@ use std::fs;
 
 /// Each is `long/short`, then `=` if it takes a value, or `,` if a list of them.
 const HONOURED: &str = "\
-    compile/c device-c/dc device-w/dw device-link/dlink link lib run ptx cubin preprocess/E \
+    compile/c device-c/dc device-w/dw device-link/dlink link lib run cuda ptx cubin preprocess/E \
     generate-dependencies/M generate-nonsystem-dependencies/MM \
     generate-dependencies-with-compile/MD generate-nonsystem-dependencies-with-compile/MMD \
     dependency-output/MF= generate-dependency-targets/MP dependency-target-name/MT= \
@@ -40,7 +40,7 @@ const WITHOUT_EFFECT: &str = "\
 
 /// Listed so that they are not taken for the host compiler's.
 const REFUSED: &str = "\
-    cuda fatbin optix-ir ltoir dryrun clean-targets/clean entries/e, relocatable-link/r \
+    fatbin optix-ir ltoir dryrun clean-targets/clean entries/e, relocatable-link/r \
     extensible-whole-program/ewp no-align-double host-linker-script/hls= stdlib= \
     target-directory/target-dir= libdevice-directory/ldir= relocatable-ptx/reloc-ptx \
     fdevice-syntax-only fdevice-sanitize= device-stack-protector= enable-tile";

@@ -80,6 +80,8 @@ pub struct Request {
     pub ptxas_options: Vec<String>,
     pub run_arguments: Vec<String>,
     pub runtime: Runtime,
+    /// `-cuda`: an object is written as a C++ file, which holds its assembly.
+    pub objects_are_cxx: bool,
     pub is_relocatable: bool,
     pub is_shared: bool,
     pub is_verbose: bool,
@@ -147,6 +149,10 @@ impl Request {
             "ptx" => self.aim(Goal::Ptx),
             "cubin" => self.aim(Goal::Cubin),
             "compile" => self.aim(Goal::Objects),
+            "cuda" => {
+                self.objects_are_cxx = true;
+                self.aim(Goal::Objects);
+            }
             "device-c" | "device-w" => {
                 self.is_relocatable = name == "device-c";
                 self.aim(Goal::Objects);
@@ -376,7 +382,7 @@ impl Request {
                 _ if self.language.is_some() => self.language,
                 "cu" => Some(Language::Cuda),
                 "c" => Some(Language::C),
-                "cc" | "cpp" | "cxx" | "c++" | "C" => Some(Language::Cxx),
+                "cc" | "cpp" | "cxx" | "c++" | "C" | "ii" => Some(Language::Cxx),
                 _ => bail!(
                     "cannot tell what {} is; name its language with `-x`",
                     file.display()

@@ -79,6 +79,14 @@ fn cuda_c_and_cxx_files_become_one_program() {
     let library = Outcome::of(sandbox.command("readelf").arg("-d").arg(library));
     assert_mentions(library.stdout, &["soname: [libgpushim_cudart.so]"]);
 
+    sandbox
+        .gpushim(&format!("{WHOLE} -g -cuda main.cu"))
+        .succeeds();
+    sandbox
+        .gpushim("cc -g main.cu.cpp.ii upload.o count.o -o translated")
+        .succeeds();
+    assert_eq!(prints(&sandbox, "translated"), prints(&sandbox, "program"));
+
     let headers = [
         "main.o: main.cu",
         "include/parts.h",
@@ -168,6 +176,16 @@ fn what_is_not_there_fails_by_name() {
         .gpushim("cc -c k.cu -o ./k.cu")
         .fails(1, &["both an input and an output"]);
     assert!(!sandbox.path("a.o").exists() && !sandbox.path("a.out").exists());
+}
+
+#[test]
+fn the_hosts_integers_wrap_as_programs_have_seen_them_do() {
+    let sandbox = Sandbox::with_compiler().with("GPUSHIM_TARGETS", "cpu");
+    sandbox.write(
+        "a.cu",
+        "int main(int count, char**) { int most = 0x7ffffffe + count; return most + 1 > most; }",
+    );
+    sandbox.gpushim("cc -O2 -run a.cu").succeeds();
 }
 
 #[test]
