@@ -1,6 +1,7 @@
 // cuRAND's numbers and statuses, from generators on the device and on the host.
 #include <cuda_runtime.h>
 #include <curand.h>
+#include <curand_kernel.h>
 
 #include <cstdio>
 #include <sstream>
@@ -24,7 +25,7 @@ template <class E, class Generate> void draw(bool on_host, size_t count, int dig
   printf(" %d [%.*g %.*g %.*g]", status, digits, double(values[0]), digits, double(values[count - !!count]), digits, sum);
 }
 
-// A step is a letter and a number: a seed, an offset, an ordering, or how many values of one kind to draw.
+// A step is a letter and a number: a seed, an offset, an ordering, dimensions, or how many values of one kind to draw.
 static void play(curandRngType_t type, bool on_host, const char* steps) {
   curandGenerator_t g;
   printf("%d %s, %s:", type, on_host ? "host" : "device", steps);
@@ -35,6 +36,8 @@ static void play(curandRngType_t type, bool on_host, const char* steps) {
       case 's': printf(" %d", curandSetPseudoRandomGeneratorSeed(g, n)); break;
       case 'o': printf(" %d", curandSetGeneratorOffset(g, n)); break;
       case 'r': printf(" %d", curandSetGeneratorOrdering(g, curandOrdering_t(n))); break;
+      case 'd': printf(" %d", curandSetQuasiRandomGeneratorDimensions(g, n)); break;
+      case 'B': draw<unsigned long long>(on_host, n, 17, [&](auto* to) { return curandGenerateLongLong(g, to, n); }); break;
       case 'g': printf(" %d", curandGenerateSeeds(g)); break;
       case 'b': draw<unsigned>(on_host, n, 17, [&](unsigned* to) { return curandGenerate(g, to, n); }); break;
       case 'u': draw<float>(on_host, n, 17, [&](float* to) { return curandGenerateUniform(g, to, n); }); break;
@@ -56,12 +59,54 @@ static const char* const PLAYS[] = {
     "s7 r201 r5 b1", "s7 n3 N1 l5 L7 b1", "s7 b0 n0 U0 b1",
 };
 
+static const char* const QUASI_PLAYS[] = {
+    "b5 B5 b0 B0", "d3 b3003 B3003 u9 U9", "d2 u3 u6 g0 u2 d1 u2 r201 u2 d70 u700", "d20000 o77 u40000 U20000",
+    "d3 o5 n3003 N3003 l33 L33", "o4294967294 U4 o18446744073709551614 U4", "s7 r101 d0 d20001 u2",
+};
+
+template <class State, class Word> __global__ void walk(Word* vectors, Word offset, double* to) {
+  State state;
+  curand_init(vectors, offset, &state);
+  for (int round = 0; round < 4; round++, skipahead(Word(1000003), &state)) {
+    *to++ = double(curand(&state)), *to++ = curand_uniform(&state), *to++ = curand_uniform_double(&state);
+    *to++ = curand_normal_double(&state), *to++ = curand_log_normal_double(&state, 1, .5);
+    *to++ = curand_normal(&state), *to++ = curand_log_normal(&state, 1, .5);
+  }
+}
+
+template <class State, class Word, int bits> void sobol_in_a_kernel(Word (*vectors)[bits]) {
+  unsigned long long digest = 0;
+  for (int dimension = 0; dimension < 20000; dimension++)
+    for (Word vector : vectors[dimension]) digest = (digest ^ digest >> 29) * 1000003 + vector;
+  printf("a state has %zu bytes; all vectors: %llx\n", sizeof(State), digest);
+  for (Word offset : {Word(0), Word(123456789), Word(-2)}) {
+    double values[28], *to = (double*)memory + bits;
+    cudaMemcpy(memory, vectors[9], sizeof *vectors, cudaMemcpyHostToDevice);
+    walk<State><<<1, 1>>>((Word*)memory, offset, to);
+    cudaMemcpy(values, to, sizeof values, cudaMemcpyDeviceToHost);
+    for (int i = 0; i < 28; i++) printf(" %.*g", i % 7 < 3 ? 17 : i % 7 < 5 ? 10 : 4, values[i]);
+    printf("\n");
+  }
+}
+
 int main() {
   cudaMalloc(&memory, 4 << 20);
   for (auto type : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_PHILOX4_32_10})
     for (const char* steps : PLAYS)
       for (bool on_host : {false, true}) play(type, on_host, steps);
   play(CURAND_RNG_PSEUDO_DEFAULT, false, "s7 b3");
+  for (auto type : {CURAND_RNG_QUASI_SOBOL32, CURAND_RNG_QUASI_SOBOL64})
+    for (const char* steps : QUASI_PLAYS)
+      for (bool on_host : {false, true}) play(type, on_host, steps);
+  play(CURAND_RNG_QUASI_DEFAULT, false, "b3");
+
+  curandDirectionVectors32_t* narrow;
+  curandDirectionVectors64_t* wide;
+  SHOW(curandGetDirectionVectors32(&narrow, CURAND_DIRECTION_VECTORS_64_JOEKUO6));
+  SHOW(curandGetDirectionVectors32(&narrow, CURAND_DIRECTION_VECTORS_32_JOEKUO6));
+  SHOW(curandGetDirectionVectors64(&wide, CURAND_DIRECTION_VECTORS_64_JOEKUO6));
+  sobol_in_a_kernel<curandStateSobol32_t>(narrow);
+  sobol_in_a_kernel<curandStateSobol64_t>(wide);
 
   curandGenerator_t g, other;
   cudaStream_t stream;

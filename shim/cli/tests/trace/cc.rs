@@ -97,7 +97,7 @@ fn the_libraries_kernels_were_built_from_their_source() {
         .source
         .unwrap();
     let carried = Vec::from_iter(source.headers.iter().map(|header| &header.1));
-    for name in ["blas.cuh", "rand.cuh"] {
+    for name in ["blas.cuh", "rand.cuh", "sobol.cuh"] {
         let text = fs::read_to_string(folder.join(name)).unwrap();
         assert!(
             carried.contains(&&text),

@@ -1,6 +1,7 @@
-// cuRAND's device API: the generators XORWOW and Philox, with cuRAND's streams and states.
+// cuRAND's device API: the generators XORWOW, Philox and Sobol, with cuRAND's streams and states.
 #pragma once
 #include <gpushim/random/philox.h>
+#include <gpushim/random/sobol.h>
 #include <gpushim/random/xorwow.h>
 #if defined(__CUDA__) || defined(__HIP__)
 #include <gpushim/random/distributions.h>
@@ -13,13 +14,11 @@
 
 // The rest would not give cuRAND's numbers, so using it is an error.
 #ifdef __clang__
-#define __GPUSHIM_NO_GENERATOR(name)                                                                                    \
-  struct __attribute__((unavailable("gpushim has only the XORWOW and Philox generators, except on NVIDIA GPUs"))) name; \
-  typedef name name##_t __attribute__((unavailable("gpushim has only the XORWOW and Philox generators, except on NVIDIA GPUs")));
+#define __GPUSHIM_NO_GENERATOR(name)                                                                                  \
+  struct __attribute__((unavailable("gpushim has only XORWOW, Philox and plain Sobol, except on NVIDIA GPUs"))) name; \
+  typedef name name##_t __attribute__((unavailable("gpushim has only XORWOW, Philox and plain Sobol, except on NVIDIA GPUs")));
 __GPUSHIM_NO_GENERATOR(curandStateMRG32k3a)
 __GPUSHIM_NO_GENERATOR(curandStateMtgp32)
-__GPUSHIM_NO_GENERATOR(curandStateSobol32)
-__GPUSHIM_NO_GENERATOR(curandStateSobol64)
 __GPUSHIM_NO_GENERATOR(curandStateScrambledSobol32)
 __GPUSHIM_NO_GENERATOR(curandStateScrambledSobol64)
 #undef __GPUSHIM_NO_GENERATOR

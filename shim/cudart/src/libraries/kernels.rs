@@ -54,6 +54,24 @@ impl Kernels {
     }
 
     /// # Safety
+    /// `to` is the queue's device's, and has room for the values.
+    pub unsafe fn upload<T: Send + Sync + 'static>(
+        queue: &Queue,
+        to: Address,
+        values: Vec<T>,
+    ) -> Result {
+        let (from, bytes) = (values.as_ptr() as Address, size_of_val(&*values));
+        // SAFETY: both sides have that size, and the queue keeps the host's.
+        let upload = |raw| unsafe {
+            call!(
+                queue.driver,
+                memory_copy(raw, abi::Direction::UPLOAD, to, from, bytes)
+            )
+        };
+        queue.push(upload).and(queue.keep(values, bytes))
+    }
+
+    /// # Safety
     /// The queue has passed [`Self::check`], and `argument` is what the kernel takes.
     pub unsafe fn launch<A>(
         &mut self,

@@ -1,11 +1,13 @@
 //! A `curandGenerator_t`, and the functions that take one.
 
+use super::directions;
 use super::ours::{Kind, Ours, Wanted};
+use super::sobol::Sobol;
 use super::status::{Result, Status};
 use crate::api::Out;
 use crate::context::Context;
 use crate::driver::Driver;
-use crate::error::Error;
+use crate::error::{Error, unsupported};
 use crate::handles::{Handle, Handles};
 use crate::libraries::kernels::Kernels;
 use crate::libraries::vendor::Library;
@@ -20,12 +22,13 @@ use std::sync::Arc;
 
 /// As `curand.h` has it.
 const VERSION: i32 = 10_309;
+const QUASI_ORDERING: i32 = 201;
 
 static GENERATORS: Handles<Arc<Mutex<Generator>>> = Handles::new();
 
 /// A graph may keep it after `curandDestroyGenerator`.
 struct Generator {
-    /// `None` if it fills the host's memory, which a CPU device of its own then does for `Ours`.
+    /// `None` if it fills the host's memory, which a CPU device of its own then does for ours.
     stream: Option<Handle>,
     /// Before `maker`, since its drop waits for the device.
     kernels: Kernels,
@@ -35,6 +38,7 @@ struct Generator {
 enum Maker {
     Vendor(Vendor),
     Ours(Ours),
+    Sobol(Sobol),
 }
 
 /// A generator of cuRAND's.
@@ -79,6 +83,8 @@ fn create(out: Out<Handle>, generator: i32, on_host: bool) -> Result {
             }
         }?;
         Maker::Vendor(Vendor { library, handle })
+    } else if let Some(sobol) = Sobol::new(generator) {
+        Maker::Sobol(sobol)
     } else {
         Maker::Ours(Ours::new(generator)?)
     };
@@ -127,47 +133,54 @@ fn in_order(
     })
 }
 
-/// Exports functions that cuRAND's generators take as they are. The body is for ours.
+/// Exports functions that cuRAND's generators take as they are. The arms are for ours.
 macro_rules! settings {
-    ($(fn $name:ident($ours:pat_param, $p:ident: $t:ty) $body:block)*) => {$(export! {
+    ($(fn $name:ident($p:ident: $t:ty) { $($ours:pat => $body:expr,)* })*) => {$(export! {
         fn $name(generator: Handle, $p: $t) {
             match &mut find(generator)?.lock().maker {
                 // SAFETY: the handle is the library's own.
-                Maker::Vendor(it) => unsafe { forward!(it.library, $name(it.handle => Handle, $p => $t)) },
-                Maker::Ours($ours) => $body,
+                Maker::Vendor(it) => unsafe { forward!(it.library, $name(it.handle => Handle, $p => $t)) }?,
+                $($ours => $body,)*
             }
+            Ok(())
         }
     })*};
 }
 
 settings! {
-    fn curandSetPseudoRandomGeneratorSeed(ours, seed: u64) {
-        ours.set_seed(seed);
-        Ok(())
+    fn curandSetPseudoRandomGeneratorSeed(seed: u64) {
+        Maker::Ours(ours) => ours.set_seed(seed),
+        Maker::Sobol(_) => return Err(Status::TYPE_ERROR),
     }
-    fn curandSetGeneratorOffset(ours, offset: u64) {
-        ours.set_offset(offset);
-        Ok(())
+    fn curandSetGeneratorOffset(offset: u64) {
+        Maker::Ours(ours) => ours.set_offset(offset),
+        Maker::Sobol(sobol) => sobol.offset = offset,
     }
-    fn curandSetGeneratorOrdering(ours, ordering: i32) { ours.set_ordering(ordering) }
-    fn curandSetQuasiRandomGeneratorDimensions(_, dimensions: u32) { Err(Status::TYPE_ERROR) }
+    fn curandSetGeneratorOrdering(ordering: i32) {
+        Maker::Ours(ours) => ours.set_ordering(ordering)?,
+        Maker::Sobol(_) => (ordering == QUASI_ORDERING).then_some(()).ok_or(Status::OUT_OF_RANGE)?,
+    }
+    fn curandSetQuasiRandomGeneratorDimensions(dimensions: u32) {
+        Maker::Ours(_) => return Err(Status::TYPE_ERROR),
+        Maker::Sobol(sobol) => sobol.set_dimensions(dimensions as usize)?,
+    }
 }
 
 /// Exports functions that draw a kind of number, of which some take a mean and a deviation.
 macro_rules! draws {
     ($($name:ident $kind:ident $of:ident $(($mean:ident, $deviation:ident))?;)*) => {$(export! {
         fn $name(generator: Handle, to: Address, count: usize $(, $mean: $of, $deviation: $of)?) {
+            let [mean, deviation, ..] = [$($mean.into(), $deviation.into(),)? 0.0, 1.0];
+            let (kind, is_double) = (Kind::$kind, size_of::<$of>() == 8);
+            let wanted = Wanted { to, count, kind, is_double, mean, deviation };
             // SAFETY: the program vouches for its memory.
             in_order(generator, move |maker, kernels, queue| unsafe {
                 match maker {
                     Maker::Vendor(it) => forward!(it.library, $name(
                         it.handle => Handle, to => Address, count => usize $(, $mean => $of, $deviation => $of)?
                     )),
-                    Maker::Ours(ours) => {
-                        let [mean, deviation, ..] = [$($mean.into(), $deviation.into(),)? 0.0, 1.0];
-                        let (kind, is_double) = (Kind::$kind, size_of::<$of>() == 8);
-                        ours.generate(kernels, queue, Wanted { to, count, kind, is_double, mean, deviation })
-                    }
+                    Maker::Ours(ours) => ours.generate(kernels, queue, wanted),
+                    Maker::Sobol(sobol) => sobol.generate(kernels, queue, wanted),
                 }
             })
         }
@@ -176,6 +189,7 @@ macro_rules! draws {
 
 draws! {
     curandGenerate Bits u32;
+    curandGenerateLongLong Bits u64;
     curandGenerateUniform Uniform f32;
     curandGenerateUniformDouble Uniform f64;
     curandGenerateNormal Normal f32 (mean, deviation);
@@ -216,17 +230,25 @@ export! {
                 ours.restart();
                 Ok(())
             }
+            Maker::Sobol(_) => Ok(()),
         })
     }
 
-    fn curandGenerateLongLong(generator: Handle, to: Address, count: usize) {
-        in_order(generator, move |maker, _, _| match maker {
-            // SAFETY: the program vouches for its memory.
-            Maker::Vendor(it) => unsafe {
-                forward!(it.library, curandGenerateLongLong(it.handle => Handle, to => Address, count => usize))
-            },
-            // Only the 64-bit Sobol generators have these.
-            Maker::Ours(_) => Err(Status::TYPE_ERROR),
-        })
+    fn curandGetDirectionVectors32(out: Out<*const [u32; 32]>, set: i32) {
+        give_vectors(out, set.wrapping_sub(101), &directions::NARROW)
     }
+
+    fn curandGetDirectionVectors64(out: Out<*const [u64; 64]>, set: i32) {
+        give_vectors(out, set.wrapping_sub(103), &directions::WIDE)
+    }
+}
+
+/// Of each width's two sets, the second is scrambled.
+fn give_vectors<T>(out: Out<*const T>, set: i32, vectors: &[T]) -> Result {
+    match set {
+        0 => return out.set(vectors.as_ptr()).map_err(|_| Status::OUT_OF_RANGE),
+        1 => _ = unsupported("a scrambled set of direction vectors"),
+        _ => {}
+    }
+    Err(Status::OUT_OF_RANGE)
 }

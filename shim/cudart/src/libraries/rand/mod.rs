@@ -1,7 +1,9 @@
 //! cuRAND's host API. On NVIDIA with cuRAND installed, a generator is that library's. Otherwise it
-//! is `ours`, since rocRAND's streams are not cuRAND's.
+//! is `ours` or `sobol`, since rocRAND's streams are not cuRAND's.
 
 mod calls;
+mod directions;
 mod ours;
+mod sobol;
 mod status;
 mod xorwow;

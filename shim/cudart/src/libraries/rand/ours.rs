@@ -6,11 +6,10 @@
 
 use super::status::{Result, Status};
 use super::xorwow;
-use crate::driver::call;
 use crate::error::unsupported;
 use crate::libraries::kernels::{Kernels, THREADS};
 use crate::queue::Queue;
-use gpushim::abi::{Address, Direction};
+use gpushim::abi::Address;
 
 #[repr(i32)]
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -27,6 +26,7 @@ pub struct Wanted {
     pub to: Address,
     pub count: usize,
     pub kind: Kind,
+    /// Whether each has 64 bits.
     pub is_double: bool,
     pub mean: f64,
     pub deviation: f64,
@@ -70,8 +70,10 @@ impl Ours {
         let is_philox = match generator {
             100 | 101 => false,
             161 => true,
-            121 | 141 | 142 | 200..=204 => {
-                unsupported("without NVIDIA's cuRAND, a generator other than XORWOW or Philox");
+            121 | 141 | 142 | 202 | 204 => {
+                unsupported(
+                    "without NVIDIA's cuRAND, a generator other than XORWOW, Philox or unscrambled Sobol",
+                );
                 return Err(Status::TYPE_ERROR);
             }
             _ => return Err(Status::TYPE_ERROR),
@@ -123,6 +125,12 @@ impl Ours {
         queue: &Queue,
         wanted: Wanted,
     ) -> Result {
+        if wanted.count == 0 {
+            return Ok(());
+        }
+        if wanted.kind == Kind::Bits && wanted.is_double {
+            return Err(Status::TYPE_ERROR);
+        }
         let (strands, words, group) = match self.is_philox {
             true => (65_536, 2, 4),
             false => (4096, 6, if wanted.kind >= Kind::Normal { 2 } else { 1 }),
@@ -130,22 +138,11 @@ impl Ours {
         if !self.is_philox && !wanted.count.is_multiple_of(group as usize) {
             return Err(Status::LENGTH_NOT_MULTIPLE);
         }
-        if wanted.count == 0 {
-            return Ok(());
-        }
         let bytes = words * strands as usize * size_of::<u32>();
         let states = kernels.memory(0, bytes)?;
         if self.restarts {
-            let fresh = self.start(strands);
-            let from = fresh.as_ptr() as Address;
-            // SAFETY: both sides have that size, and the queue keeps the host's.
-            let upload = |raw| unsafe {
-                call!(
-                    queue.driver,
-                    memory_copy(raw, Direction::UPLOAD, states, from, bytes)
-                )
-            };
-            queue.push(upload).and(queue.keep(fresh, bytes))?;
+            // SAFETY: the memory has that size.
+            unsafe { Kernels::upload(queue, states, self.start(strands)) }?;
             self.restarts = false;
         }
         let draw = Draw {

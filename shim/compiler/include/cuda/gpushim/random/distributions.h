@@ -1,7 +1,8 @@
-// Uniform numbers in (0, 1], normal ones by Box and Muller's method, and log-normal ones. Each takes
-// as many words from the stream as cuRAND's does.
+// Uniform numbers in (0, 1], normal ones by Box and Muller's method or, for Sobol's points, by inversion,
+// and log-normal ones. Each takes as many words from the stream as cuRAND's does.
 #pragma once
 #include <gpushim/random/philox.h>
+#include <gpushim/random/sobol.h>
 #include <gpushim/random/xorwow.h>
 
 namespace __gpushim {
@@ -46,6 +47,19 @@ template <class Floating, class Draw> __GPUSHIM_DEVICE Floating one_of_pair(Spar
   auto pair = draw();
   kept = kind, spare = pair.y;
   return pair.x;
+}
+
+// The middle of the part of (0, 1) that a point stands for.
+__GPUSHIM_DEVICE float middle(unsigned point, float) { return uniform(point); }
+__GPUSHIM_DEVICE double middle(unsigned point, double) { return point * 0x1p-32 + 0x1p-33; }
+__GPUSHIM_DEVICE float middle(unsigned long long point, float) { return uniform(unsigned(point >> 32)); }
+__GPUSHIM_DEVICE double middle(unsigned long long point, double) { return (long long)(point >> 11) * 0x1p-53 + 0x1p-54; }
+
+// The upper half is the lower one's mirror, which keeps the tail's precision.
+template <class Real, class Word> __GPUSHIM_DEVICE Real normal_at(Word point) {
+  const bool is_upper = point > Word(-1) / 2 + 1;
+  const Real distance = Real(1.4142135623730951) * erfcinv(2 * middle(is_upper ? ~point : point, Real()));
+  return is_upper ? distance : -distance;
 }
 
 }  // namespace random
@@ -120,3 +134,19 @@ __GPUSHIM_DEVICE double4 curand_normal4_double(curandStatePhilox4_32_10* state) 
 __GPUSHIM_LOG_NORMAL4(float, )
 __GPUSHIM_LOG_NORMAL4(double, _double)
 #undef __GPUSHIM_LOG_NORMAL4
+
+__GPUSHIM_DEVICE float curand_uniform(curandStateSobol32* state) { return __gpushim::random::middle(curand(state), 0.f); }
+__GPUSHIM_DEVICE float curand_uniform(curandStateSobol64* state) { return __gpushim::random::middle(curand(state), 0.f); }
+__GPUSHIM_DEVICE double curand_uniform_double(curandStateSobol32* state) { return (curand(state) + 1.0) * 0x1p-32; }
+__GPUSHIM_DEVICE double curand_uniform_double(curandStateSobol64* state) { return __gpushim::random::middle(curand(state), 0.); }
+
+#define __GPUSHIM_BY_INVERSION(State, Real, suffix)                                                                       \
+  __GPUSHIM_DEVICE Real curand_normal##suffix(State* state) { return __gpushim::random::normal_at<Real>(curand(state)); } \
+  __GPUSHIM_DEVICE Real curand_log_normal##suffix(State* state, Real mean, Real deviation) {                              \
+    return exp(fma(curand_normal##suffix(state), deviation, mean));                                                       \
+  }
+__GPUSHIM_BY_INVERSION(curandStateSobol32, float, )
+__GPUSHIM_BY_INVERSION(curandStateSobol32, double, _double)
+__GPUSHIM_BY_INVERSION(curandStateSobol64, float, )
+__GPUSHIM_BY_INVERSION(curandStateSobol64, double, _double)
+#undef __GPUSHIM_BY_INVERSION
