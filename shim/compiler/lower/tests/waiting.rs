@@ -97,3 +97,22 @@ fn lanes_that_have_met_need_not_pause_to_meet_again() {
         assert_eq!(text.matches(".all = icmp").count(), pauses, "{masks:?}");
     }
 }
+
+#[test]
+fn lanes_that_pass_a_waiting_loop_by_pause_for_those_in_it() {
+    let text = "define amdgpu_kernel void @k(ptr %p, i1 %waits) {
+entry:
+br i1 %waits, label %loop, label %other
+loop:
+%done = load volatile i1, ptr %p
+br i1 %done, label %end, label %loop
+end:
+ret void
+other:
+call void @__gpushim_meet(i64 3, i32 3)
+ret void
+}";
+    let mut module = Module::parse(text).unwrap();
+    amd::finish(&mut module, 64).unwrap();
+    assert_eq!(module.to_string().matches(".all = icmp").count(), 1);
+}
