@@ -80,7 +80,7 @@ impl Content {
             Self::Conditional(node) => Ok(vec![Work::Branch(Arc::new(Branch {
                 condition: node.condition.clone(),
                 control: node.control,
-                bodies: (node.bodies.iter().map(|body| body.flatten())).collect::<Result<_>>()?,
+                bodies: (node.bodies.iter().map(|body| body.as_body())).collect::<Result<_>>()?,
             }))]),
         }
     }
@@ -121,11 +121,18 @@ impl Graph {
         Ok(works)
     }
 
-    pub fn add_condition(&self, condition: Condition) {
-        CONDITIONS.insert(
-            condition.address() as Handle,
-            (self.handle, Arc::new(condition)),
-        );
+    /// Its work, if the program has not destroyed it, and it holds what CUDA allows in a body.
+    fn as_body(&self) -> Result<Vec<Work>> {
+        use Work::{Allocate, Free, Host, Record, Wait};
+        let works = Self::get(self.handle)?.flatten()?;
+        let is_barred =
+            |work: &Work| matches!(work, Allocate(_) | Free(_) | Host(..) | Record(_) | Wait(_));
+        require(!works.iter().any(is_barred))?;
+        Ok(works)
+    }
+
+    pub fn add_condition(&self, condition: Arc<Condition>) {
+        CONDITIONS.insert(condition.address() as Handle, (self.handle, condition));
     }
 
     /// A condition serves one node.
@@ -143,7 +150,9 @@ impl Graph {
     pub fn duplicate(&self) -> Result<Arc<Self>> {
         let nodes = self.nodes.lock().clone();
         let branches = |node: &Node| matches!(node.content, Content::Conditional(_));
-        if (nodes.values()).any(|node| node.content.is_memory() || branches(node)) {
+        if (nodes.values()).any(|node| node.content.is_memory() || branches(node))
+            || self.check_conditions().is_err()
+        {
             return Err(Error::NotSupported);
         }
         let copy = Self::create();
@@ -201,6 +210,9 @@ impl Graph {
             other.after.retain(|earlier| *earlier != handle);
         }
         if let Some(node) = nodes.remove(&handle) {
+            if let Content::Conditional(gone) = &node.content {
+                self.add_condition(gone.condition.clone());
+            }
             forget(handle, node);
         }
     }

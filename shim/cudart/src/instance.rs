@@ -102,11 +102,21 @@ fn steps(graph: &Graph) -> Result<(Vec<Step>, BTreeMap<Handle, usize>)> {
     Ok((steps, places))
 }
 
+fn devices_of(work: &Work) -> Vec<&Driver> {
+    match work {
+        Work::Launch(launch) => vec![&launch.function.driver],
+        Work::Branch(branch) => branch
+            .bodies
+            .iter()
+            .flatten()
+            .flat_map(devices_of)
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
 fn kernels_devices<'a>(works: impl Iterator<Item = &'a Work>) -> impl Iterator<Item = &'a Driver> {
-    works.filter_map(|work| match work {
-        Work::Launch(launch) => Some(&launch.function.driver),
-        _ => None,
-    })
+    works.flat_map(devices_of)
 }
 
 impl Instance {

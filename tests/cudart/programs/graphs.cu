@@ -433,7 +433,7 @@ SECTION(memory) {
   }
 }
 
-__global__ void choose(cudaGraphConditionalHandle condition, const int* value) { cudaGraphSetConditional(condition, *value); }
+__global__ void choose(cudaGraphConditionalHandle condition, const int* value) { ::cudaGraphSetConditional(condition, *value); }
 __global__ void count_down(cudaGraphConditionalHandle condition, int* left) { cudaGraphSetConditional(condition, --*left); }
 
 static cudaGraphNode_t add_kernel(cudaGraph_t graph, cudaGraphNode_t after, void* kernel, void* first, void* second) {
@@ -517,4 +517,26 @@ SECTION(nodes_of_any_sort) {
   VALUE(run(instance, log));
   OK(cudaGraphExecDestroy(instance));
   OK(cudaGraphDestroy(graph));
+}
+
+// Each would let a kernel set a condition that is gone, or a body do what it may not.
+SECTION(broken_conditions) {
+  int* log = zeros();
+  for (int misuse = 0; misuse < 3; misuse++) {
+    cudaGraph_t graph = new_graph(), clone;
+    cudaGraphConditionalHandle condition;
+    cudaGraphNode_t last = nullptr, node;
+    cudaGraphExec_t instance;
+    OK(cudaGraphConditionalHandleCreate(&condition, graph));
+    if (misuse == 0) {
+      VALUE(cudaGraphClone(&clone, graph) != cudaSuccess);
+    } else if (cudaGraph_t body = add_branch(graph, last, condition, cudaGraphCondTypeIf, 1, log); misuse == 1) {
+      VALUE(cudaGraphDestroyNode(last) || cudaGraphInstantiate(&instance, graph, 0));
+    } else {
+      cudaHostNodeParams host = {[](void*) {}, nullptr};
+      VALUE(cudaGraphAddHostNode(&node, body, nullptr, 0, &host) || cudaGraphInstantiate(&instance, graph, 0));
+    }
+    cudaGetLastError();
+    OK(cudaGraphDestroy(graph));
+  }
 }

@@ -49,7 +49,7 @@ api! {
         let default = (flags == ASSIGN_DEFAULT).then_some(default);
         let condition = Condition::new(&platform::enter()?.driver, default)?;
         handle.set(condition.address())?;
-        graph.add_condition(condition);
+        graph.add_condition(Arc::new(condition));
         Ok(())
     }
 }

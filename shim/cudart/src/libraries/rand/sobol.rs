@@ -79,6 +79,8 @@ impl Sobol {
         if needed > self.uploaded {
             // SAFETY: the memory has that size.
             unsafe { Kernels::upload(queue, vectors, directions::first(needed)) }?;
+            // The next draw may be on another stream.
+            queue.synchronize()?;
             self.uploaded = needed;
         }
         let points = Points {

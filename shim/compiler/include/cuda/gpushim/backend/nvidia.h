@@ -15,7 +15,8 @@ struct __gpushim_DeviceProp : cudaDeviceProp {
 #endif
 
 // The graphs are gpushim's, whose conditions are words of memory.
-#define cudaGraphSetConditional(handle, ...) void(*(unsigned*)(handle) = (__VA_ARGS__))
+__device__ inline void __gpushim_set_condition(unsigned long long handle, unsigned value) { *(unsigned*)handle = value; }
+#define cudaGraphSetConditional __gpushim_set_condition
 
 // clang knows no managed variables, so its PTX is marked afterwards.
 #if defined(__clang__) && defined(__CUDA__)
