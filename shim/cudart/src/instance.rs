@@ -115,15 +115,11 @@ fn devices_of(work: &Work) -> Vec<&Driver> {
     }
 }
 
-fn kernels_devices<'a>(works: impl Iterator<Item = &'a Work>) -> impl Iterator<Item = &'a Driver> {
-    works.flat_map(devices_of)
-}
-
 impl Instance {
     /// It belongs to the device of its kernels, or without any to `current`.
     pub fn new(graph: &Graph, current: &Driver, flags: u64) -> Result<Self> {
         let (steps, places) = steps(graph)?;
-        let mut devices = kernels_devices(steps.iter().flat_map(|step| &step.works));
+        let mut devices = (steps.iter().flat_map(|step| &step.works)).flat_map(devices_of);
         let driver = devices.next().unwrap_or(current).clone();
         if devices.any(|other| *other != driver) {
             return Err(unsupported("a graph with kernels of several devices"));
@@ -207,7 +203,12 @@ impl Instance {
     /// Gives a node other parameters.
     pub fn set(&mut self, node: Handle, content: &Content) -> Result {
         let works = content.flatten()?;
-        require(kernels_devices(works.iter()).all(|device| *device == self.driver))?;
+        require(
+            works
+                .iter()
+                .flat_map(devices_of)
+                .all(|device| *device == self.driver),
+        )?;
         let step = self.step(node)?;
         require(step.sort == content.sort().0 && step.works.len() == works.len())?;
         let old = std::mem::replace(&mut step.works, works);
@@ -229,7 +230,7 @@ impl Instance {
     /// Takes the parameters of a graph of the same shape, or says how the shapes differ.
     pub fn update(&mut self, graph: &Graph) -> Result<Option<Mismatch>> {
         let (mut new, _) = steps(graph)?;
-        let devices = || kernels_devices(new.iter().flat_map(|step| &step.works));
+        let devices = || (new.iter().flat_map(|step| &step.works)).flat_map(devices_of);
         require(devices().all(|device| *device == self.driver))?;
         if new.len() != self.steps.len() {
             return Ok(Some(Mismatch::Topology(None)));

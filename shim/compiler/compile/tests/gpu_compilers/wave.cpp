@@ -43,7 +43,7 @@ static Lanes voters(bool predicate) {
   return votes & running;
 }
 
-static void meet(Lanes) {}
+static void meet(Lanes, unsigned) {}
 static void order_wave() {}
 
 }  // namespace __gpushim::amd
