@@ -43,7 +43,7 @@ fn a_forked_child_is_told_so_and_calls_no_driver(rig: &Rig) -> Outcome {
     let (buffer, cpu) = (stream.upload(&[1u32])?, Device::cpu()?.stream()?);
     cpu.download(&cpu.zeros::<u32>(1)?)?;
     // A machine that tests its GPU may have no compiler for the CPU.
-    let has_clang = match Device::cpu()?.compile(&Source::new("empty.cu", "")) {
+    let has_clang = match Device::cpu()?.compile(Source::new("empty.cu", "")) {
         Err(error) if error.kind() == ErrorKind::NotFound => false,
         compiled => compiled.map(|_| true)?,
     };
