@@ -48,7 +48,9 @@ def facts(node: dict[str, Any]) -> Iterator[str]:
     elif kind == "CXXRecordDecl" and node.get("completeDefinition"):
         yield f"sizeof({name})"
         yield f"alignof({name})"
-        for field in (child["name"] for child in inner if child["kind"] == "FieldDecl"):
+        # The second kind is a member of an unnamed union.
+        members = (child for child in inner if child["kind"] in ("FieldDecl", "IndirectFieldDecl"))
+        for field in (member["name"] for member in members if "name" in member):
             yield f"__builtin_offsetof({name}, {field})"
             yield f"sizeof({name}::{field})"
 

@@ -24,7 +24,8 @@ typedef struct cudaMemcpyNodeParams {
   int flags, reserved[3];
   cudaMemcpy3DParms copyParams;
 } cudaMemcpyNodeParams;
-typedef struct cudaChildGraphNodeParams { cudaGraph_t graph; } cudaChildGraphNodeParams;
+// The gap is where CUDA 12.9 says who owns the graph. Here the node always has a copy.
+typedef struct cudaChildGraphNodeParams { cudaGraph_t graph; int : 32; } cudaChildGraphNodeParams;
 typedef struct cudaEventWaitNodeParams { cudaEvent_t event; } cudaEventWaitNodeParams;
 typedef struct cudaEventRecordNodeParams { cudaEvent_t event; } cudaEventRecordNodeParams;
 typedef struct cudaMemFreeNodeParams { void* dptr; } cudaMemFreeNodeParams;
