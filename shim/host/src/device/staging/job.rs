@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 pub struct Job {
     pub plan: Plan,
     pub uploads: bool,
+    /// Whether stores pass the cache by.
+    streams: bool,
     host: u64,
     bytes: usize,
     /// The copy goes round these.
@@ -20,11 +22,19 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(plan: Plan, uploads: bool, host: u64, bytes: usize, slabs: Vec<u64>) -> Self {
+    pub fn new(
+        plan: Plan,
+        uploads: bool,
+        streams: bool,
+        host: u64,
+        bytes: usize,
+        slabs: Vec<u64>,
+    ) -> Self {
         let moved = (0..bytes.div_ceil(plan.piece)).map(|_| AtomicBool::new(false));
         Self {
             plan,
             uploads,
+            streams,
             host,
             bytes,
             slabs,
@@ -79,7 +89,7 @@ impl Job {
         } else {
             (self.host + offset, slab)
         };
-        let copy = if self.plan.streaming {
+        let copy = if self.streams {
             streaming::copy
         } else {
             std::ptr::copy_nonoverlapping

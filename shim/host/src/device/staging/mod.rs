@@ -4,6 +4,7 @@
 //! Here all threads move small pieces, and the caller alone talks to the driver, in transfers that
 //! are as long as is ready.
 
+mod contest;
 mod crew;
 mod job;
 mod plan;
@@ -12,13 +13,15 @@ mod streaming;
 use crate::context::Context;
 use crate::table::{Handle, call};
 use crate::{Error, Result};
+use contest::Contest;
 use crew::Crew;
 use gpushim_abi::{self as abi, Direction, Space};
 use job::{Job, Patience};
 use parking_lot::Mutex;
 use plan::{Plan, SLAB};
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 /// Transfers that are queued at once.
 const IN_FLIGHT: usize = 3;
@@ -77,6 +80,8 @@ struct Ring {
     slabs: Vec<u64>,
     events: Vec<Handle>,
     crew: Crew,
+    /// By whether copies upload, and by the logarithm of their size.
+    contests: HashMap<(bool, u32), Contest>,
 }
 
 /// Asking the system reads several files, so it is done once.
@@ -138,9 +143,15 @@ impl Staging {
         }
         let uploads = copy.direction == Direction::UPLOAD;
         let (host, device) = copy.host_and_device();
+        let contest = ring
+            .contests
+            .entry((uploads, copy.bytes.ilog2()))
+            .or_default();
+        let streams = contest.next();
         let job = Arc::new(Job::new(
             plan,
             uploads,
+            streams,
             host,
             copy.bytes,
             ring.slabs[..plan.slabs].into(),
@@ -150,7 +161,12 @@ impl Staging {
             // Before, so that nobody spins behind a kernel. After, so that the ring is idle.
             let wait = || call!(context, stream_synchronize(stream));
             let pump = || self.pump(&job, &ring.events, stream, device);
-            Some(wait().and_then(|()| ring.crew.lead(&job, pump).and(wait())))
+            Some(wait().and_then(|()| {
+                let start = Instant::now();
+                let outcome = ring.crew.lead(&job, pump).and(wait());
+                contest.note(streams, start.elapsed(), copy.bytes);
+                outcome
+            }))
         }
     }
 
@@ -242,17 +258,18 @@ mod tests {
         let device = Device::cpu().unwrap();
         let stream = device.stream().unwrap();
         let pattern = Vec::from_iter(0..=250_u8).repeat(3 * SLAB / 251);
-        for (threads, slabs, streaming, bytes) in [
-            (1, 1, false, 2 * SLAB + 1),
-            (5, 2, true, 2 * SLAB + 20_003),
-            (3, 1, true, SLAB),
-            (12, 3, true, 1),
-        ] {
+        let plans = [
+            (1, 1, 2 * SLAB + 1),
+            (5, 2, 2 * SLAB + 20_003),
+            (3, 1, SLAB),
+            (12, 3, 1),
+        ];
+        // Each size's first two copies have the two kinds of store.
+        for (threads, slabs, bytes) in plans.repeat(2) {
             let plan = Plan {
                 threads,
                 piece: 32 << 10,
                 slabs,
-                streaming,
             };
             let buffer = stream.zeros::<u8>(bytes).unwrap();
             // The host's side is not aligned, and has a byte at each end that must stay.

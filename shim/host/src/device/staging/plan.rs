@@ -15,8 +15,6 @@ pub struct Plan {
     /// Bytes that a thread takes at a time. It divides a slab.
     pub piece: usize,
     pub slabs: usize,
-    /// Whether stores pass the cache by.
-    pub streaming: bool,
 }
 
 impl Plan {
@@ -34,8 +32,6 @@ impl Plan {
             threads,
             piece: (bytes / 256).next_power_of_two().clamp(32 << 10, 128 << 10),
             slabs: bytes.div_ceil(SLAB).min(MOST_SLABS),
-            // A download that fits in the cache is best left there.
-            streaming: direction == Direction::UPLOAD || bytes > 32 * MIB,
         })
     }
 }
