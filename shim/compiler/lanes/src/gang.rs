@@ -22,6 +22,8 @@ pub struct Gang {
     pub is_warp: bool,
     /// It only takes launches whose rows are whole warps, with fewer than 2^31 threads along `x`.
     pub is_choosy: bool,
+    /// It only takes blocks whose rows it can hold.
+    pub is_for_short_rows: bool,
 }
 
 impl Gang {
@@ -32,6 +34,7 @@ impl Gang {
         axis: 0,
         is_warp: true,
         is_choosy: false,
+        is_for_short_rows: false,
     };
     const PACKED_WARP: Self = Self {
         packed: true,
@@ -41,11 +44,14 @@ impl Gang {
         is_choosy: true,
         ..Self::WARP
     };
-    /// It only takes blocks whose rows it can hold.
-    pub const NARROW: Self = Self {
+    const EIGHT: Self = Self {
         lanes: 8,
         is_warp: false,
         ..Self::WARP
+    };
+    pub const NARROW: Self = Self {
+        is_for_short_rows: true,
+        ..Self::EIGHT
     };
     pub const SCALAR: Self = Self {
         lanes: 1,
@@ -94,7 +100,7 @@ pub fn safe_gangs(function: &Function, flow: &Flow, gang: Gang) -> Result<Vec<Ga
     Ok(gangs)
 }
 
-pub fn gang_for(function: &Function) -> Gang {
+pub fn gang_for(function: &Function, flow: &Flow) -> Gang {
     let is_warp = function.any(|op| match op {
         // Old kernels count on a warp's lockstep, and mark what they share as volatile.
         Op::Store(access) => access.watched,
@@ -115,9 +121,12 @@ pub fn gang_for(function: &Function) -> Gang {
     } else {
         WARP / 2
     };
-    Gang {
+    let usual = Gang {
         lanes,
-        is_warp,
-        ..Gang::WARP
-    }
+        ..Gang::EIGHT
+    };
+    // A tile that is read by `t % 8` and `t / 8` would need gathers in a wider gang.
+    let is_for_eight =
+        barriers > 0 && !is_light && cost::is_far_cheaper(function, flow, Gang::EIGHT, usual);
+    if is_for_eight { Gang::EIGHT } else { usual }
 }

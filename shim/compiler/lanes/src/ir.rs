@@ -124,6 +124,8 @@ pub enum Op {
     /// Operand: the member mask.
     WarpSync,
     ActiveMask,
+    /// Whether the operand holds in all lanes that happen to run together.
+    All,
     /// Adds the threads for which the operand holds to the tally of the next barrier.
     Vote,
     /// The votes cast before the last barrier.

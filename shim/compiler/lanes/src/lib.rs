@@ -150,7 +150,7 @@ impl Module<'_> {
             even_if_slower: kernel.wanted == Wanted::Lanes,
         };
 
-        let gang = gang_for(&function);
+        let gang = gang_for(&function, &flow);
         let interleaved = tune::plain(&function, &flow, gang);
         let mut gangs = safe_gangs(&interleaved, &flow, gang);
         let mut wants_scalar = kernel.wanted == Wanted::Scalar;
@@ -174,6 +174,7 @@ impl Module<'_> {
             && (is_short || kernel.wanted == Wanted::Lanes)
             && function.has_barrier()
             && !gang.is_warp
+            && gang.lanes > Gang::NARROW.lanes
             && check(&interleaved, &flow, Gang::NARROW).is_ok()
         {
             gangs.insert(gangs.len() - 1, Gang::NARROW);

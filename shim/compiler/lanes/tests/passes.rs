@@ -165,6 +165,37 @@ fn four_neighbouring_loads_become_one_for_each_lane() {
     assert!(apart.contains("gather"));
 }
 
+#[test]
+fn an_address_that_steps_evenly_within_eight_lanes_needs_no_gather() {
+    let has_segments = |column: &str| {
+        let body = format!(
+            "%y = lshr i32 %t, 3\n%row = mul i32 %y, %n\n%x = {column}\n%i = add i32 %row, %x
+             %a = getelementptr i32, ptr %p, i32 %i\n%v = load i32, ptr %a, align 4
+             store i32 %v, ptr %p, align 4\nret void"
+        );
+        vectorised(&body).unwrap().contains("load <8 x i32>")
+    };
+    assert!(has_segments("and i32 %t, 7") && !has_segments("and i32 %t, 5"));
+}
+
+#[test]
+fn a_loop_along_each_threads_own_row_loads_quads() {
+    let has_quads = |step: u32| {
+        let body = format!(
+            "%row = mul i32 %t, %n\nbr label %again\nagain:
+             %k = phi i32 [ 0, %entry ], [ %next, %again ]
+             %sum = phi i32 [ 0, %entry ], [ %more, %again ]
+             %i = add i32 %row, %k\n%a = getelementptr i32, ptr %p, i32 %i
+             %v = load i32, ptr %a, align 4\n%more = add i32 %sum, %v
+             %next = add i32 %k, {step}\n%goes = icmp slt i32 %next, %n
+             br i1 %goes, label %again, label %after
+             after:\nstore i32 %more, ptr %p, align 4\nret void"
+        );
+        vectorised(&body).unwrap().contains("load <4 x i32>")
+    };
+    assert!(has_quads(1) && !has_quads(2));
+}
+
 /// A loop with a barrier, in which each of `sums` sums adds `tile[%i]` times a number of its row.
 fn tile_product(index: &str, sums: usize) -> String {
     let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..sums).map(line));

@@ -206,3 +206,13 @@ KERNEL(same_combined_atomics_overwritten) {
     atomicXor(own, in[t + k]);
   }
 }
+
+// The indices pass their type's greatest value, along a thread's loop and within a few lanes.
+template <class Index> __global__ void wrapping(const unsigned* memory, unsigned* out, Index start, int n, int one) {
+  const unsigned t = threadIdx.x;
+  unsigned sum = memory[Index(start + 17 + t / 8 * one + t % 8)];
+  for (int k = 0; k < n; k++) sum = sum * 3 + memory[Index(start + t * one + k)];
+  out[t] = sum;
+}
+template __global__ void wrapping(const unsigned*, unsigned*, int, int, int);
+template __global__ void wrapping(const unsigned*, unsigned*, unsigned, int, int);

@@ -14,6 +14,7 @@ legs!(
     vector_code_is_chosen_when_the_kernel_runs,
     a_fault_names_its_thread,
     inactive_lanes_never_load_store_or_divide,
+    an_index_that_wraps_leads_to_the_other_end,
     structs_arrive_by_value_and_each_thread_has_its_own
 );
 
@@ -154,6 +155,42 @@ fn inactive_lanes_never_load_store_or_divide(simd: Simd) -> Result<()> {
                 )
             };
         }
+    }
+    Ok(())
+}
+
+fn an_index_that_wraps_leads_to_the_other_end(simd: Simd) -> Result<()> {
+    const WORDS: usize = 1 << 32;
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: these are fresh pages, of which only those at the ends are touched.
+    let words = unsafe {
+        let start = libc::mmap(std::ptr::null_mut(), 4 * WORDS, access, kind, -1, 0);
+        anyhow::ensure!(start != libc::MAP_FAILED, "no room for 16 GiB of addresses");
+        std::slice::from_raw_parts_mut(start.cast::<u32>(), WORDS)
+    };
+    let (first, n, one) = (u32::MAX - 20, 40, 1);
+    (0..80).for_each(|step| words[first.wrapping_add(step) as usize] = step);
+    let expected: [u32; 16] = std::array::from_fn(|t| {
+        let t = t as u32;
+        (t..t + n).fold(17 + t / 8 + t % 8, |sum, word| {
+            sum.wrapping_mul(3).wrapping_add(word)
+        })
+    });
+    for (index, origin) in [("unsigned", 0), ("int", 1 << 31)] {
+        let out = std::cell::Cell::new([0; 16]);
+        let (memory, pointer) = (words.as_ptr().wrapping_add(origin as usize), out.as_ptr());
+        let start = first - origin;
+        let arguments = [
+            address(&memory),
+            address(&pointer),
+            address(&start),
+            address(&n),
+            address(&one),
+        ];
+        let check = || assert_eq!(out.take(), expected, "{index}");
+        // SAFETY: any index leads into the mapping, and each thread writes one word.
+        unsafe { both_ways(simd, &format!("wrapping<{index}>"), 16, &arguments, check) };
     }
     Ok(())
 }

@@ -153,3 +153,41 @@ KERNEL(rows_that_come_to_agree_on_the_end) {
   }
   OWN[0] = BITS(sum);
 }
+
+KERNEL(segments) {
+  __shared__ unsigned tile[128][9];
+  const unsigned char* bytes = (const unsigned char*)in;
+  if (T < 1024) tile[T / 8][T % 8] = in[T / 8 * n + T % 8] + in[T / 4 * n];
+  __syncthreads();
+  OWN[0] = tile[T / 8][T % 8] + tile[T / 8][0] * 3 + bytes[X / 4 * 34 + X % 4 * 8] + ((const short*)in)[X / 8 * n + X % 8];
+  // These only step evenly for some `n`.
+  OWN[1] = in[X / 8 * 40 + (X % 8 + n) % 16] + in[X / 4 * 9 + min(X % 4 + n, 12u)];
+  if (X % 5) OWN[2] = in[X / 8 * n + X % 8];
+}
+
+KERNEL(tile_read_in_eighths) {
+  __shared__ float left[64 * 8], right[8 * 64];
+  float sums[4][4] = {};
+  for (unsigned at = 0; at < n; at += 4) {
+    for (unsigned i = T; i < 512; i += THREADS) left[i] = IN(i + at), right[i] = IN(i * 3 + at);
+    __syncthreads();
+    for (int k = 0; k < 8; k++)
+      for (int i = 0; i < 4; i++)
+        for (int j = 0; j < 4; j++) sums[i][j] += left[(X / 8 * 4 + i) * 8 + k] * right[k * 64 + X % 8 * 4 + j];
+    __syncthreads();
+  }
+  for (int i = 0; i < 16; i++) OWN[i] = BITS(sums[i / 4][i % 4]);
+}
+
+KERNEL(walks_along_rows) {
+  unsigned sum = 0, last = 0;
+  for (int k = 0; k < int(n); k++) last = in[X * n + k], sum = sum * 3 + last * in[k];
+  OWN[0] = sum, OWN[1] = last;
+  const unsigned long long* wide = (const unsigned long long*)in + X * 40;
+  for (unsigned k = in[T] % 4; k < n + in[Y] % 9 + X % 2; k++) sum += wide[k] >> k;
+  OWN[2] = sum;
+  if (X % 3 == 0) return;
+  const unsigned* step = in + in[T] % 99;
+  for (size_t k = 0; k < 2 * n; k++) sum = sum * 5 + *step++ + in[Y * 7 + X * 50 + k + 1];
+  OWN[3] = sum;
+}

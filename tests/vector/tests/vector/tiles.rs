@@ -8,12 +8,16 @@ legs!(rearranged_kernels_agree_with_portable_code);
 
 fn rearranged_kernels_agree_with_portable_code(simd: Simd) -> Result<()> {
     let built = Built::new(include_str!("tiles.cu"), "vector")?;
-    assert_eq!(built.contents.kernels.len(), 12);
+    assert_eq!(built.contents.kernels.len(), 15);
     for kernel in &built.contents.kernels {
         let (compiler, reason) = built.compiler(&kernel.name)?;
         assert_eq!(compiler, "vector", "{}: {reason}", kernel.name);
         assert!(
             reason.contains("rows at once") || !kernel.name.starts_with("rows_"),
+            "{reason}"
+        );
+        assert!(
+            reason.starts_with("8 lanes") || !kernel.name.ends_with("eighths"),
             "{reason}"
         );
         for ([x, y], n) in [

@@ -217,16 +217,8 @@ impl Emitter<'_> {
     }
 
     /// Adds all that is uniform to the pointer first. That leaves a gather one base and one index.
-    fn addresses(&mut self, mut address: Value) -> String {
-        let mut steps = Vec::new();
-        while let (Op::Offset(scale), true) = (
-            &self.function[address].op,
-            self.shapes.is_recomputed(address),
-        ) {
-            steps.push((self.function[address].operands[1], *scale));
-            address = self.function[address].operands[0];
-        }
-        steps.sort_by_key(|&(index, _)| self.shapes.of(index) != UNIFORM);
+    fn addresses(&mut self, address: Value) -> String {
+        let (address, steps) = self.steps(address);
         let (mut ty, mut pointer) = self.narrowest(address);
         for (index, scale) in steps {
             let (index_type, index) = self.narrowest(index);
@@ -238,7 +230,27 @@ impl Emitter<'_> {
         pointer
     }
 
-    fn step(&mut self, typed_pointer: &str, ty: &str, index: &str, scale: i64) -> String {
+    /// The pointer that an address is made from here, and each index and scale that is added to it.
+    pub(super) fn steps(&self, mut address: Value) -> (Value, Vec<(Value, i64)>) {
+        let mut steps = Vec::new();
+        while let (Op::Offset(scale), true) = (
+            &self.function[address].op,
+            self.shapes.is_recomputed(address),
+        ) {
+            steps.push((self.function[address].operands[1], *scale));
+            address = self.function[address].operands[0];
+        }
+        steps.sort_by_key(|&(index, _)| self.shapes.of(index) != UNIFORM);
+        (address, steps)
+    }
+
+    pub(super) fn step(
+        &mut self,
+        typed_pointer: &str,
+        ty: &str,
+        index: &str,
+        scale: i64,
+    ) -> String {
         value!(
             self,
             "getelementptr [{scale} x i8], {typed_pointer}, {ty} {index}"

@@ -145,11 +145,7 @@ impl Emitter<'_> {
         self.each_lane(&node.operands, self.wanted(swap), |this, lane| {
             let (address, expected, new) = (&lane[0], &lane[1], &lane[2]);
             if !is_shared {
-                let outcome = value!(
-                    this,
-                    "cmpxchg ptr {address}, {ty} {expected}, {ty} {new} seq_cst seq_cst"
-                );
-                return value!(this, "extractvalue {{ {ty}, i1 }} {outcome}, 0");
+                return this.swap_if_equal(ty, address, expected, new);
             }
             let old = value!(this, "load {ty}, ptr {address}");
             let matches = value!(this, "icmp eq {ty} {old}, {expected}");
@@ -157,5 +153,23 @@ impl Emitter<'_> {
             put!(this, "store {ty} {next}, ptr {address}");
             old
         })
+    }
+
+    /// A swap that fails is only a read, and needs no lock.
+    fn swap_if_equal(&mut self, ty: Type, address: &str, expected: &str, new: &str) -> String {
+        let seen = value!(
+            self,
+            "load atomic {ty}, ptr {address} seq_cst, align {}",
+            ty.bytes()
+        );
+        let matches = value!(self, "icmp eq {ty} {seen}, {expected}");
+        let swap = |this: &mut Self| {
+            let outcome = value!(
+                this,
+                "cmpxchg ptr {address}, {ty} {expected}, {ty} {new} seq_cst seq_cst"
+            );
+            value!(this, "extractvalue {{ {ty}, i1 }} {outcome}, 0")
+        };
+        self.mostly(&matches, &ty.to_string(), swap, |_| seen)
     }
 }

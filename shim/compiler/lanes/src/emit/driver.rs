@@ -13,7 +13,7 @@ use super::values::{Part, variable};
 use crate::ir::{BlockId, I32, Input, Op, Value};
 use crate::opcodes::MinMax;
 use crate::runtime::{self, call};
-use crate::{Gang, MAX_ALIGNMENT, WARP};
+use crate::{MAX_ALIGNMENT, WARP};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// All contexts of a block must fit in this much of the stack.
@@ -194,7 +194,7 @@ impl Emitter<'_> {
                 value!(self, "or i1 {whole_warps}, {one_row}")
             };
             suits = self.both(&suits, &rows_are_warps);
-        } else if self.gang == Gang::NARROW {
+        } else if self.gang.is_for_short_rows {
             let fits = value!(self, "icmp ule i32 %row, {}", self.gang.lanes);
             suits = self.both(&suits, &fits);
         } else if self.gang.axis == 1
@@ -324,24 +324,32 @@ impl Emitter<'_> {
         let lanes = self.gang.lanes.to_string();
         let thread = self.text.update("at.thread", "i32", "add", &lanes);
         let has_more = value!(self, "icmp ult i32 {thread}, %row");
-        self.text.branch(&has_more, "gang", "next.row");
-        self.text.start("next.row");
-        self.count("at.row", &["%across"]);
         let is_last = value!(self, "icmp eq i32 {gang}, %gangs");
-        self.text.branch(&is_last, "next.round", "row.of.gangs");
+        if self.function.has_barrier() {
+            // With a loop for each row, clang would compute the addresses of all rounds in each.
+            let thread = value!(self, "select i1 {has_more}, i32 {thread}, i32 0");
+            self.text.set("at.thread", "i32", &thread);
+            let rows = value!(self, "select i1 {has_more}, i32 0, i32 1");
+            self.count("at.row", rows, &["%across"]);
+            self.text.branch(&is_last, "next.round", "gang");
+        } else {
+            self.text.branch(&has_more, "gang", "next.row");
+            self.text.start("next.row");
+            self.count("at.row", "1".into(), &["%across"]);
+            self.text.branch(&is_last, "next.round", "row.of.gangs");
+        }
         self.text.start("next.round");
         self.text.set("is.first.round", "i1", "false");
         let any_stopped = self.text.get("any.stopped", "i1");
         self.text.branch(&any_stopped, "round", "next.block");
         self.text.start("next.block");
-        self.count("at.block", &["%blocks.0", "%blocks.1"]);
+        self.count("at.block", "1".into(), &["%blocks.0", "%blocks.1"]);
         self.text.update("blocks.left", "i64", "sub", "1");
         self.text.jump("blocks");
     }
 
-    /// Steps a counter of several coordinates. All but the last have a limit, and carry to the next.
-    fn count(&mut self, counter: &str, limits: &[&str]) {
-        let mut carry = "1".to_owned();
+    /// Adds 0 or 1 to a counter of several coordinates. All but the last have a limit, and carry to the next.
+    fn count(&mut self, counter: &str, mut carry: String, limits: &[&str]) {
         for (axis, limit) in limits.iter().enumerate() {
             let name = format!("{counter}.{axis}");
             let index = self.text.update(&name, "i32", "add", &carry);

@@ -1,6 +1,8 @@
 //! Masks, run-time choices, and work that lanes do one at a time.
 
+use super::text::constant;
 use super::{Emitter, LIKELY};
+use crate::Simd;
 use crate::ir::{Callee, Type, Value};
 use crate::opcodes::Intrinsic;
 use crate::shape::UNIFORM;
@@ -16,6 +18,22 @@ impl Emitter<'_> {
             "{flags} {}",
             value!(self, "bitcast {} {mask} to {flags}", self.mask_type)
         )
+    }
+
+    /// The same with no type, as AVX2's gathers want it. clang would move the bits one at a time.
+    pub(super) fn wide_flags(&mut self, mask: &str) -> String {
+        let (ty, bits) = (self.vector_of("i32"), self.mask_type.clone());
+        if self.simd == Simd::Avx512 {
+            return value!(self, "bitcast {bits} {mask} to {}", self.vector_of("i1"));
+        }
+        let word = match self.gang.lanes {
+            32 => mask.to_owned(),
+            _ => value!(self, "zext {bits} {mask} to i32"),
+        };
+        let shifts = constant("i32", (0..self.gang.lanes).map(|lane| 31 - lane));
+        let words = self.splat("i32", &word);
+        let signs = value!(self, "shl {ty} {words}, {shifts}");
+        value!(self, "icmp slt {ty} {signs}, zeroinitializer")
     }
 
     pub(super) fn active_flags(&mut self) -> String {
@@ -35,6 +53,15 @@ impl Emitter<'_> {
         let flags = value!(self, "freeze {ty} {flags}");
         let bits = value!(self, "bitcast {ty} {flags} to {}", self.mask_type);
         value!(self, "and {} {bits}, {}", self.mask_type, self.mask)
+    }
+
+    /// Whether `condition` holds in every active lane.
+    pub(super) fn all(&mut self, condition: Value) -> String {
+        if self.shapes.of(condition) == UNIFORM {
+            return self.base(condition);
+        }
+        let holding = self.lanes_where(condition);
+        value!(self, "icmp eq {} {holding}, {}", self.mask_type, self.mask)
     }
 
     pub(super) fn is_full(&mut self) -> String {

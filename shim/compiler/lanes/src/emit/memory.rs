@@ -74,7 +74,8 @@ impl Emitter<'_> {
             return scalar(self);
         }
         let Some(step @ -1..=MAX_STEP) = self.elements_apart(address, ty) else {
-            return self.gather(ty, address, true);
+            return (self.load_segments(ty, address))
+                .unwrap_or_else(|| self.gather(ty, address, true));
         };
         let is_regular = self.is_regular(address, ty, step);
         if step > 0 {
@@ -209,17 +210,14 @@ impl Emitter<'_> {
         self.text.shuffle(&ty, &low, &high, picks)
     }
 
-    fn gather(&mut self, element: Type, address: Value, is_usual: bool) -> String {
+    pub(super) fn gather(&mut self, element: Type, address: Value, is_usual: bool) -> String {
         let (ty, pointers, flags) = (
             self.vector_of(element),
             self.vector_of("ptr"),
             self.vector_of("i1"),
         );
         let together = |this: &mut Self, mask: &str| {
-            let (addresses, active) = (
-                this.lanes(address),
-                value!(this, "bitcast {} {mask} to {flags}", this.mask_type),
-            );
+            let (addresses, active) = (this.lanes(address), this.wide_flags(mask));
             let name = format!("llvm.masked.gather.{}.{}", mangled(&ty), mangled(&pointers));
             let arguments = [
                 (&*pointers, &*addresses),
@@ -283,7 +281,9 @@ impl Emitter<'_> {
     /// Addresses that step evenly need no vector of them.
     fn store_apart(&mut self, address: Value, value: Value) {
         let Some(stride) = self.shapes.of(address).stride() else {
-            self.scatter(address, value, true);
+            if self.store_segments(address, value).is_none() {
+                self.scatter(address, value, true);
+            }
             return;
         };
         let (guard, full) = (self.part(address, Part::Guard), self.is_full());
@@ -379,7 +379,7 @@ impl Emitter<'_> {
             .call("void", &name, &[vector, ("ptr", start), ("i32", "1"), mask])
     }
 
-    fn scatter(&mut self, address: Value, value: Value, is_usual: bool) -> String {
+    pub(super) fn scatter(&mut self, address: Value, value: Value, is_usual: bool) -> String {
         let element = self.function[value].ty;
         let (ty, pointers, flags) = (
             self.vector_of(element),

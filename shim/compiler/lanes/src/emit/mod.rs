@@ -16,6 +16,7 @@ mod lines;
 mod memory;
 mod pending;
 mod quads;
+mod segments;
 mod values;
 mod warp;
 
@@ -40,6 +41,8 @@ struct Emitter<'a> {
     function: &'a Function,
     flow: &'a Flow,
     shapes: Shapes<'a>,
+    /// The shapes that gangs with these fewer lanes would have.
+    narrower: Vec<(u32, Shapes<'a>)>,
     schedule: Schedule,
     liveness: Liveness,
     used: HashSet<Value>,
@@ -120,7 +123,17 @@ impl<'a> Emitter<'a> {
     fn new(function: &'a Function, flow: &'a Flow, gang: Gang, simd: Simd) -> Self {
         let (shapes, schedule) = shape::analyse(function, flow, gang);
         let used = function.uses().into_iter().map(|(_, v)| v).collect();
+        let fewer = segments::LENGTHS
+            .into_iter()
+            .filter(|&lanes| lanes < gang.lanes);
+        let narrower = |lanes| {
+            (
+                lanes,
+                shape::analyse(function, flow, Gang { lanes, ..gang }).0,
+            )
+        };
         Self {
+            narrower: fewer.map(narrower).collect(),
             liveness: barriers::split(function, flow, &shapes),
             // Scalar code is the rival that wins where addresses seldom repeat.
             combining: combine::find(function, &used).filter(|_| !gang.is_scalar()),
@@ -172,6 +185,7 @@ impl<'a> Emitter<'a> {
             // The lanes are in lockstep already.
             Op::WarpSync => return,
             Op::ActiveMask => self.mask.clone(),
+            Op::All => self.all(operands[0]),
             Op::Vote => return self.vote(operands[0]),
             Op::Tally => self.text.get("tally", "i32"),
             _ => return self.arithmetic(value),

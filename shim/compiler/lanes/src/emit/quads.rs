@@ -6,90 +6,108 @@ use crate::ir::{Op, Type, Value};
 use crate::opcodes::Cast;
 use crate::quads::{QUAD, Quad};
 
+/// Quads within this many bytes share the work of finding each lane's address.
+const WINDOW: i64 = 128;
+
 impl Emitter<'_> {
     pub(super) fn quad(&mut self, quad: &Quad) {
-        let count = quad.members.len();
-        let element = Type::Int(QUAD as u32 * 8 / count as u32);
-        let (ty, piece) = (self.vector_of(element), format!("<{count} x {element}>"));
-        // Vector `j` has the pieces of lanes `j`, `j + count` and so on.
-        let lanes = self.gang.lanes as usize;
-        let lanes_of = |j: usize| (j..lanes).step_by(count);
-        let is_storing = matches!(self.function[quad.leader].op, Op::Store(_));
-        let mut vectors = Vec::new();
-        if is_storing {
-            for &store in &quad.members {
-                let stored = self.function[store].operands[1];
-                let lanes = self.lanes(stored);
-                vectors.push(self.reinterpret(&lanes, self.function[stored].ty, element));
-            }
-            vectors = self.transpose(&ty, vectors);
+        let element = Type::Int(QUAD as u32 * 8 / quad.members.len() as u32);
+        match self.function[quad.leader].op {
+            Op::Store(_) => self.store_quad(quad, element),
+            _ => self.load_quad(quad, element),
         }
-        // A load has nothing to store.
-        vectors.resize(count, String::new());
-        let result = if is_storing {
-            "void".to_owned()
-        } else {
-            format!("[{count} x {ty}]")
+    }
+
+    /// Vector `j` gets the pieces of lanes `j`, `j + count` and so on, and all are then transposed.
+    fn load_quad(&mut self, quad: &Quad, element: Type) {
+        let (count, ty) = (quad.members.len(), self.vector_of(element));
+        let result = format!("[{count} x {ty}]");
+        let all = self.at_each_lane(quad, &result, |this, addresses| {
+            (0..count).fold("poison".to_owned(), |all, j| {
+                let load = |at| value!(this, "load <{count} x {element}>, ptr {at}, align 1");
+                let pieces = addresses[j..].iter().step_by(count).map(load).collect();
+                let vector = this.concatenate(element, count as u32, pieces);
+                value!(this, "insertvalue {result} {all}, {ty} {vector}, {j}")
+            })
+        });
+        let vectors = (0..count).map(|j| value!(self, "extractvalue {result} {all}, {j}"));
+        let vectors = vectors.collect();
+        for (&load, vector) in quad.members.iter().zip(self.transpose(&ty, vectors)) {
+            let lanes = self.reinterpret(&vector, element, self.function[load].ty);
+            self.define(load, Part::Lanes, lanes);
+        }
+    }
+
+    fn store_quad(&mut self, quad: &Quad, element: Type) {
+        let (count, ty) = (quad.members.len(), self.vector_of(element));
+        let stored = |&store: &Value| {
+            let stored = self.function[store].operands[1];
+            let lanes = self.lanes(stored);
+            self.reinterpret(&lanes, self.function[stored].ty, element)
         };
-        let moves = |this: &mut Self, addresses: Vec<String>| {
-            let mut all = "poison".to_owned();
-            for (j, stored) in vectors.iter().enumerate() {
-                let mut pieces = Vec::new();
-                for (nth, lane) in lanes_of(j).enumerate() {
-                    let address = &addresses[lane];
-                    if is_storing {
-                        let picks = (nth * count..(nth + 1) * count).map(|pick| pick as u32);
-                        let part = this.text.shuffle(&ty, stored, "poison", picks);
-                        put!(this, "store {piece} {part}, ptr {address}, align 1");
-                    } else {
-                        pieces.push(value!(this, "load {piece}, ptr {address}, align 1"));
-                    }
-                }
-                if !is_storing {
-                    let vector = this.concatenate(element, count as u32, pieces);
-                    all = value!(this, "insertvalue {result} {all}, {ty} {vector}, {j}");
+        let vectors = quad.members.iter().map(stored).collect();
+        let vectors = self.transpose(&ty, vectors);
+        self.at_each_lane(quad, "void", |this, addresses| {
+            for (j, vector) in vectors.iter().enumerate() {
+                for (lane, address) in addresses.iter().enumerate().skip(j).step_by(count) {
+                    let picks = (lane - j..lane - j + count).map(|pick| pick as u32);
+                    let piece = this.text.shuffle(&ty, vector, "poison", picks);
+                    put!(
+                        this,
+                        "store <{count} x {element}> {piece}, ptr {address}, align 1"
+                    );
                 }
             }
-            all
-        };
+            String::new()
+        });
+    }
+
+    /// `moves` gets each lane's address, and gives a value of the type `result`.
+    fn at_each_lane(
+        &mut self,
+        quad: &Quad,
+        result: &str,
+        moves: impl Fn(&mut Self, Vec<String>) -> String,
+    ) -> String {
         let (base, displacement) = quad.start;
         let anywhere = |this: &mut Self| {
             let addresses = this.addresses_or_spare(base, displacement);
             moves(this, addresses)
         };
-        let all = match self.shapes.of(base).stride() {
-            None => anywhere(self),
-            Some(stride) => {
-                let (guard, full) = (self.part(base, Part::Guard), self.is_full());
-                let is_regular = self.both(&guard, &full);
-                let regular = |this: &mut Self| {
-                    let first = this.base(base);
-                    let steps = (0..lanes as i64).map(|lane| displacement + lane * stride);
-                    let addresses = steps.map(|bytes| this.text.offset(&first, bytes)).collect();
-                    moves(this, addresses)
-                };
-                self.mostly(&is_regular, &result, regular, anywhere)
-            }
+        let Some(stride) = self.shapes.of(base).stride() else {
+            return anywhere(self);
         };
-        if !is_storing {
-            let vectors = (0..count).map(|j| value!(self, "extractvalue {result} {all}, {j}"));
-            let vectors = vectors.collect();
-            for (&load, vector) in quad.members.iter().zip(self.transpose(&ty, vectors)) {
-                let lanes = self.reinterpret(&vector, element, self.function[load].ty);
-                self.define(load, Part::Lanes, lanes);
-            }
-        }
+        let (guard, full) = (self.part(base, Part::Guard), self.is_full());
+        let is_regular = self.both(&guard, &full);
+        let regular = |this: &mut Self| {
+            let first = this.base(base);
+            let steps = (0..this.gang.lanes.into()).map(|lane: i64| displacement + lane * stride);
+            let addresses = steps.map(|bytes| this.text.offset(&first, bytes)).collect();
+            moves(this, addresses)
+        };
+        self.mostly(&is_regular, result, regular, anywhere)
     }
 
-    /// Each lane's address, which for an inactive lane is that of a spare variable.
+    /// Each lane's address, which for an inactive lane lies in a spare variable.
     fn addresses_or_spare(&mut self, base: Value, displacement: i64) -> Vec<String> {
         let (ty, bases) = (self.vector_of("ptr"), self.lanes(base));
-        let own = value!(self, "getelementptr i8, {ty} {bases}, i64 {displacement}");
-        let spare = self.text.variable("spare", &format!("[{QUAD} x i8]"));
+        let within = displacement.rem_euclid(WINDOW);
+        let own = value!(
+            self,
+            "getelementptr i8, {ty} {bases}, i64 {}",
+            displacement - within
+        );
+        let spare = self
+            .text
+            .variable("spare", &format!("[{} x i8]", WINDOW as u64 + QUAD));
         let (spare, active) = (self.splat("ptr", &spare), self.active_flags());
         let all = value!(self, "select {active}, {ty} {own}, {ty} {spare}");
         let lanes = 0..self.gang.lanes;
-        (lanes.map(|lane| value!(self, "extractelement {ty} {all}, i32 {lane}"))).collect()
+        let address = |lane| {
+            let window = value!(self, "extractelement {ty} {all}, i32 {lane}");
+            self.text.offset(&window, within)
+        };
+        lanes.map(address).collect()
     }
 
     fn reinterpret(&mut self, vector: &str, from: Type, to: Type) -> String {
@@ -102,7 +120,12 @@ impl Emitter<'_> {
         value!(self, "{cast} {from} {vector} to {to}")
     }
 
-    fn concatenate(&mut self, element: Type, mut length: u32, mut pieces: Vec<String>) -> String {
+    pub(super) fn concatenate(
+        &mut self,
+        element: Type,
+        mut length: u32,
+        mut pieces: Vec<String>,
+    ) -> String {
         while pieces.len() > 1 {
             let ty = format!("<{length} x {element}>");
             length *= 2;

@@ -160,6 +160,7 @@ impl Shapes<'_> {
                     self.of(node.operands[0])
                 }
             }
+            Op::All => UNIFORM,
             Op::Ballot => uniform_if(self.of(node.operands[0]) == UNIFORM),
             Op::Atomic(_) | Op::CompareExchange | Op::Shuffle => Shape::Varying,
             Op::Call(callee) if !callee.pure => Shape::Varying,

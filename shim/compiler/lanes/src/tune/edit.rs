@@ -1,6 +1,6 @@
 //! Edits that several passes make.
 
-use crate::ir::{Block, BlockId, Exit, Function, Op, Value};
+use crate::ir::{Block, BlockId, Exit, Function, Op, Type, Value};
 use std::collections::{BTreeSet, HashMap};
 
 impl Function {
@@ -8,6 +8,13 @@ impl Function {
         let values = Vec::new();
         self.blocks.push(Block { values, exit });
         self.blocks.len() - 1
+    }
+
+    /// Adds an instruction to the end of a block.
+    pub(super) fn push(&mut self, block: BlockId, ty: Type, op: Op, operands: Vec<Value>) -> Value {
+        let value = self.add(ty, op, operands);
+        self.blocks[block].values.push(value);
+        value
     }
 
     pub(super) fn is_phi(&self, value: Value) -> bool {

@@ -8,6 +8,7 @@ mod park;
 mod rows;
 mod split;
 mod transpose;
+mod unroll;
 
 pub use rows::gains_by_rows;
 
@@ -59,6 +60,7 @@ fn tuned(function: &Function, gang: Gang, simd: Simd) -> Result<(Function, Flow)
         split::split_loops(&mut function, gang, simd)?;
         tidy::remove_dead_code(&mut function);
         park::park_sums(&mut function, gang, simd)?;
+        unroll::unroll_walks(&mut function, gang)?;
         tidy::remove_dead_code(&mut function);
     }
     let flow = Flow::new(&function)?;
