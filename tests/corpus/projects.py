@@ -67,6 +67,9 @@ class Project:
 
 RELAXED = "--expt-relaxed-constexpr"
 LAMBDAS = "--extended-lambda"
+# What ggml's CMake defines for GGML_CUDA_FA_QUANTS=all, which builds every generated instance.
+ATTENTION_TYPES = ("Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "BF16", "F16")
+ALL_ATTENTION = ('GGML_CUDA_FA_QUANTS="all"', *(f"GGML_CUDA_FA_{k}_{v}=1" for k in ATTENTION_TYPES for v in ATTENTION_TYPES))
 CANDLE = Project("candle", "candle-kernels", "0.11.1", "src/**/*.cu", nvcc_flags=(RELAXED,))
 PROJECTS = [
     CANDLE,
@@ -87,7 +90,7 @@ PROJECTS = [
         "0.1.161",
         "llama.cpp/ggml/src/ggml-cuda/**/*.cu",
         includes=("llama.cpp/ggml/include", "llama.cpp/ggml/src"),
-        defines=("NDEBUG", "GGML_CUDA_USE_GRAPHS"),
+        defines=("NDEBUG", "GGML_CUDA_USE_GRAPHS", *ALL_ATTENTION),
         fast_math=True,
         nvcc_flags=(LAMBDAS,),
     ),
