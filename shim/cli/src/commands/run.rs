@@ -133,10 +133,7 @@ impl Run {
 
     fn load(&self, program: &Program) -> Result<Module> {
         Ok(match program {
-            Program::Source(source) if self.kernel.contains('<') => {
-                self.compile(source.clone().kernel(self.kernel.trim()))?
-            }
-            Program::Source(source) => self.compile(source.clone())?,
+            Program::Source(source) => self.compile(source)?,
             Program::Bundle(bundle) => {
                 let device = self.choose(Some(bundle))?;
                 // SAFETY: the user asked to run this file.
@@ -171,10 +168,14 @@ impl Run {
         Ok(choice.device)
     }
 
-    fn compile(&self, source: Source) -> Result<Module> {
+    fn compile(&self, source: &Source) -> Result<Module> {
         self.or_on_the_cpu(&self.choose(None)?, |device| {
             let _progress = terminal::progress(format!("compiling for {}", device.id()));
-            device.compile(&source)
+            // The CPU then compiles no other. A GPU compiles all, and one cache entry serves each.
+            match self.kernel.contains('<') || !device.info().gpu {
+                true => device.compile(source.clone().kernel(self.kernel.trim())),
+                false => device.compile(source),
+            }
         })
     }
 

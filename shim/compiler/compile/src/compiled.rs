@@ -1,7 +1,10 @@
 //! What compiling gives.
 
-use gpushim_bundle::Image;
+use gpushim_bundle::{Image, Kernel};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// An image, and what went into it.
 #[derive(Clone, Debug)]
@@ -17,6 +20,9 @@ pub struct Compiled {
     pub included: Vec<PathBuf>,
     /// The compiler's warnings.
     pub log: String,
+    /// What the image lacks, for a [`Chip`](crate::Chip) that allows it.
+    #[doc(hidden)]
+    pub deferred: Option<Deferred>,
     /// For the cache: a hash of the included files as they were.
     pub(crate) inputs: String,
 }
@@ -28,9 +34,22 @@ impl Compiled {
             link_with: Vec::new(),
             included,
             log,
+            deferred: None,
             inputs: String::new(),
         }
     }
+}
+
+/// Kernels that are compiled once they are asked for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Deferred {
+    /// The names of all the source's kernels.
+    pub kernels: Vec<Kernel>,
+    /// Those that have no code yet.
+    pub symbols: BTreeSet<String>,
+    /// What clang made of the source, whose files may change or go in the meantime.
+    #[serde(skip)]
+    pub(crate) ir: Arc<str>,
 }
 
 /// What to give the driver for a piece of PTX.

@@ -1,7 +1,7 @@
 //! The way in: checks a request, and hands it to the target's compiler.
 
 use crate::cache::Store;
-use crate::{Assembled, Compiled, Error};
+use crate::{Assembled, Compiled, Deferred, Error};
 use gpushim_bundle::{Source, Target};
 use gpushim_locate::{Machine, Version};
 use std::slice;
@@ -16,6 +16,17 @@ pub fn compile(source: &Source, target: &Target) -> Result<Compiled, Error> {
 pub struct Chip {
     pub(crate) target: Target,
     pub(crate) driver: Option<Version>,
+    pub(crate) scope: Scope,
+}
+
+/// The kernels that need code. Only the CPU's compiler leaves any out.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Scope {
+    All,
+    /// Those that the source names. Others may be [`Deferred`].
+    Asked,
+    /// The one with this symbol.
+    Only(String),
 }
 
 impl Chip {
@@ -25,7 +36,16 @@ impl Chip {
         Ok(Self {
             target: Target::of_device(arch)?,
             driver: driver_version.and_then(|version| version.parse().ok()),
+            scope: Scope::All,
         })
+    }
+
+    /// For a caller that can use [`Compiler::compile_deferred`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn deferring(self) -> Self {
+        let scope = Scope::Asked;
+        Self { scope, ..self }
     }
 }
 
@@ -85,6 +105,28 @@ impl Compiler {
         self.build(sources, &chip.target, Some(chip))
     }
 
+    /// Compiles one of the kernels that [`compile_for`](Self::compile_for) left, or else all the
+    /// source's, to an image of their own.
+    #[doc(hidden)]
+    pub fn compile_deferred(
+        &self,
+        source: &Source,
+        deferred: &Deferred,
+        symbol: Option<&str>,
+        chip: &Chip,
+    ) -> Result<Compiled, Error> {
+        let compiler = Self {
+            #[cfg(feature = "front")]
+            input: Some(crate::front::Input::Ir(deferred.ir.clone()).into()),
+            ..self.clone()
+        };
+        let chip = Chip {
+            scope: symbol.map_or(Scope::All, |symbol| Scope::Only(symbol.into())),
+            ..chip.clone()
+        };
+        on_large_stack(|| compiler.dispatch(slice::from_ref(source), &chip.target, Some(&chip)))
+    }
+
     /// Turns PTX into machine code with nvJitLink or ptxas, or else leaves that to the driver.
     ///
     /// It fails only if the PTX calls CUDA's device runtime and `libcudadevrt.a` is not there.
@@ -139,7 +181,7 @@ impl Compiler {
             #[cfg(feature = "hiprtc")]
             Target::Gfx(gfx) => crate::amd::compile(self, &sources[0], gfx),
             #[cfg(feature = "cpu")]
-            Target::Cpu(cpu) => crate::cpu::compile(self, &sources[0], cpu, chip.is_some()),
+            Target::Cpu(cpu) => crate::cpu::compile(self, &sources[0], cpu, chip),
             #[allow(unreachable_patterns, reason = "a feature may be off")]
             _ => Err(left_out(match target {
                 Target::Gfx(_) => "hiprtc",

@@ -42,6 +42,8 @@ mod variables;
 
 pub use bundling::{Built, BundleBuilder, BundleError, Progress, typed_kernels};
 pub use cache::{Cache, Usage};
+#[doc(hidden)]
+pub use compiled::Deferred;
 pub use compiled::{Assembled, Compiled};
 pub use compiler::{Chip, Compiler, compile};
 pub use error::Error;

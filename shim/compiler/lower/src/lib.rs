@@ -25,7 +25,7 @@ mod problems;
 mod threads;
 mod users;
 
-pub use entries::{Kernel, Variable};
+pub use entries::{Kernel, Variable, independent_kernels};
 pub use fuse::fuse_products;
 pub use neutral::DYNAMIC_SHARED;
 pub use numbers::define_numbers;
@@ -75,10 +75,20 @@ impl Program {
     /// Lowers clang's unoptimised IR for NVPTX. `compile` makes the same of a piece of CUDA, and is
     /// only called if the source needs functions that it does not hold.
     pub fn new<E: From<Error>>(
-        mut module: Module,
+        module: Module,
         compile: impl FnOnce(&str) -> Result<String, E>,
     ) -> Result<Self, E> {
-        let kernels = entries::kernels(&module)?;
+        Self::with_kernels(module, |_| true, compile)
+    }
+
+    /// As [`new`](Self::new), for some of the kernels.
+    pub fn with_kernels<E: From<Error>>(
+        mut module: Module,
+        is_wanted: impl Fn(&Kernel) -> bool,
+        compile: impl FnOnce(&str) -> Result<String, E>,
+    ) -> Result<Self, E> {
+        let mut kernels = entries::kernels(&module)?;
+        kernels.retain(is_wanted);
         let variables = entries::variables(&module, &kernels);
         let mut program = Self {
             module: Module::default(),

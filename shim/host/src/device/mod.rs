@@ -12,12 +12,11 @@ pub(crate) use staging::Transfer;
 
 use crate::context::Context;
 use crate::order::Outboxes;
-use crate::table::{Handle, call};
+use crate::table::call;
 use crate::{Backend, DeviceInfo, Error, ErrorKind, Result};
 use dashmap::DashMap;
 use parking_lot::Mutex;
 use staging::Staging;
-use std::any::Any;
 use std::sync::{Arc, Weak};
 
 /// A GPU, or the CPU. Clones are cheap, and the device stays open while anything made on it lives.
@@ -30,7 +29,7 @@ pub(crate) struct Shared {
     pub staging: Staging,
     pub outboxes: Arc<Outboxes>,
     /// Loaded code by its hash, with what keeps it loaded.
-    pub modules: DashMap<blake3::Hash, (Weak<dyn Any + Send + Sync>, Handle)>,
+    pub modules: DashMap<blake3::Hash, crate::module::Trace>,
     /// The devices whose memory this one's kernels may use.
     peers: Mutex<Vec<Weak<Context>>>,
 }

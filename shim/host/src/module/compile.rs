@@ -1,5 +1,6 @@
 //! From source to a module.
 
+use super::deferred::Backlog;
 use super::resident::{Code, Label};
 use crate::{Backend, Device, DeviceInfo, Error, ErrorKind, Kernel, Module, Result, Source};
 use gpushim_abi::Isa;
@@ -21,15 +22,28 @@ impl Device {
     /// Compiles several sources apart and links them into one module. Only CUDA takes more than one.
     pub fn link(&self, sources: &[Source]) -> Result<Module> {
         self.context().check_callable()?;
+        self.load_compiled(compile(self.backend(), self.info(), sources)?, sources)
+    }
+
+    pub(super) fn load_compiled(&self, compiled: Compiled, sources: &[Source]) -> Result<Module> {
         let Compiled {
-            image,
+            mut image,
             link_with,
             log,
             included,
+            deferred,
             ..
-        } = compile(self.backend(), self.info(), sources)?;
+        } = compiled;
         if !log.is_empty() {
             tracing::info!(device = self.id(), "the compiler says:\n{log}");
+        }
+        if let Some(deferred) = &deferred {
+            let ready = std::mem::replace(&mut image.contents.kernels, deferred.kernels.clone());
+            let all = image.contents.kernels.iter_mut();
+            let places = all.filter(|kernel| !deferred.symbols.contains(&kernel.symbol));
+            places
+                .zip(ready)
+                .for_each(|(place, kernel)| *place = kernel);
         }
         let label = Label::new(Some(image.contents), sources);
         // SAFETY: the code is fresh from a compiler, or from a cache that only this user can write.
@@ -41,6 +55,7 @@ impl Device {
         }?;
         Ok(Module {
             files: included.into(),
+            backlog: deferred.map(|deferred| Backlog::new(sources[0].clone(), deferred).into()),
             ..module
         })
     }
@@ -119,11 +134,11 @@ pub(super) fn check_compiles(backend: Backend, device: &DeviceInfo, source: &Sou
 }
 
 fn compile(backend: Backend, device: &DeviceInfo, sources: &[Source]) -> Result<Compiled> {
-    (Compiler::new().compile_for(sources, &chip(backend, device)?))
+    (Compiler::new().compile_for(sources, &chip(backend, device)?.deferring()))
         .map_err(|error| Error::from(error).on(backend.name()))
 }
 
-fn chip(backend: Backend, device: &DeviceInfo) -> Result<Chip> {
+pub(super) fn chip(backend: Backend, device: &DeviceInfo) -> Result<Chip> {
     if !matches!(Isa(device.isa), Isa::NVIDIA | Isa::AMD | Isa::CPU) {
         let message = format!("{} runs only images in its own format", device.id);
         return Err(Error::new(ErrorKind::Unsupported, message));

@@ -143,6 +143,8 @@ impl Module {
             resident,
             listing: contents.map(Listing::new).map(Arc::new),
             source: None,
+            #[cfg(feature = "compile")]
+            backlog: None,
             files: Arc::default(),
         })
     }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "compile")]
 mod compile;
+#[cfg(feature = "compile")]
+mod deferred;
 mod facts;
 mod images;
 mod kernel;
@@ -13,6 +15,7 @@ pub use images::Embedded;
 pub use kernel::{Kernel, KernelInfo, KernelSymbol, Untyped};
 
 pub(crate) use kernel::{Function, Number};
+pub(crate) use resident::Trace;
 pub(crate) use suits::check_bundle;
 
 use crate::memory::byte_size;
@@ -37,6 +40,9 @@ pub struct Module {
     /// What it was compiled from, for templates that are asked for later.
     #[cfg_attr(not(feature = "compile"), expect(dead_code))]
     source: Option<Arc<Source>>,
+    /// The kernels that are listed, and have no code yet.
+    #[cfg(feature = "compile")]
+    backlog: Option<Arc<deferred::Backlog>>,
     files: Arc<[PathBuf]>,
 }
 
@@ -71,11 +77,12 @@ impl Module {
 
     /// Finds a kernel by its name as written in C++: `saxpy`, `ns::sum<float, 4>`.
     ///
-    /// In a module compiled from source, naming a template instantiates it.
+    /// In a module compiled from source, naming a template instantiates it. On the CPU, any kernel
+    /// of a large source may be compiled only now.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.device().context().check_callable()?;
         let function = match self.listing.as_ref().map(|listing| listing.kernel(name)) {
-            Some(Ok(listed)) => self.resident.function(listed),
+            Some(Ok(listed)) => self.function(listed),
             #[cfg(feature = "compile")]
             Some(Err(missing @ gpushim_bundle::Error::NotFound(_))) if name.contains('<') => {
                 return self
@@ -86,6 +93,14 @@ impl Module {
             None => self.resident.function(&gpushim_bundle::Kernel::new(name)),
         };
         function.map(Kernel::new)
+    }
+
+    fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
+        #[cfg(feature = "compile")]
+        if let Some(backlog) = self.backlog.as_ref().filter(|b| b.has(&listed.symbol)) {
+            return backlog.function(self, &listed.symbol);
+        }
+        self.resident.function(listed)
     }
 
     /// Finds a kernel by the symbol that the build generated, so that launches are type-checked.

@@ -8,6 +8,7 @@ use crate::{Device, Error, Result};
 use dashmap::DashMap;
 use gpushim_abi::{self as abi, Space};
 use gpushim_bundle::Contents;
+use parking_lot::Mutex;
 use std::any::Any;
 use std::ffi::{CString, c_char, c_void};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -21,6 +22,18 @@ pub(crate) struct Resident {
     pub resource: Arc<Resource>,
     pub handle: Handle,
     functions: DashMap<String, Arc<Function>>,
+    parts: Arc<Parts>,
+}
+
+/// The images of kernels that were compiled later. They stay as long as the first, since one
+/// kernel may hand another the address of a constant.
+type Parts = Mutex<Vec<Arc<Resource>>>;
+
+/// How a device finds a resident again, without keeping it.
+pub(crate) struct Trace {
+    resource: Weak<dyn Any + Send + Sync>,
+    parts: Weak<dyn Any + Send + Sync>,
+    handle: Handle,
 }
 
 /// What to load: a finished image, or parts for the driver to link.
@@ -95,27 +108,36 @@ impl Resident {
         }
         // Seldom, so that a load costs the same however many modules there are.
         if modules.len().is_power_of_two() {
-            modules.retain(|_, (resource, _)| resource.strong_count() > 0);
+            modules.retain(|_, known| known.resource.strong_count() > 0);
         }
-        let mut slot = modules
-            .entry(hash)
-            .or_insert((Weak::<Resource>::new(), ours.handle));
+        let mut slot = modules.entry(hash).or_insert_with(|| ours.trace());
         let winner = Self::share(&slot).unwrap_or_else(|| ours.clone());
-        *slot = (Arc::<Resource>::downgrade(&winner.resource), winner.handle);
+        *slot = winner.trace();
         drop(slot);
         Ok(winner)
     }
 
-    fn new(resource: Arc<Resource>, handle: Handle) -> Arc<Self> {
+    fn new(resource: Arc<Resource>, handle: Handle, parts: Arc<Parts>) -> Arc<Self> {
         Arc::new(Self {
             resource,
             handle,
             functions: DashMap::with_shard_amount(SHARDS),
+            parts,
         })
     }
 
-    fn share((resource, handle): &(Weak<dyn Any + Send + Sync>, Handle)) -> Option<Arc<Self>> {
-        Some(Self::new(resource.upgrade()?.downcast().ok()?, *handle))
+    fn trace(&self) -> Trace {
+        Trace {
+            resource: Arc::<Resource>::downgrade(&self.resource),
+            parts: Arc::<Parts>::downgrade(&self.parts),
+            handle: self.handle,
+        }
+    }
+
+    fn share(known: &Trace) -> Option<Arc<Self>> {
+        let resource = known.resource.upgrade()?.downcast().ok()?;
+        let parts = known.parts.upgrade()?.downcast().ok()?;
+        Some(Self::new(resource, known.handle, parts))
     }
 
     /// # Safety
@@ -139,28 +161,47 @@ impl Resident {
                 Code::Parts(_) => call!(context, module_link(inputs.as_ptr(), inputs.len(), out)),
             }
         })?;
+        let parts = Arc::<Parts>::default();
+        let kept = (copies, parts.clone());
         let mut resource = Resource::with_cleanup(device, Space::DEVICE, move |context| {
-            let _copies = &copies;
+            let _kept = &kept;
             // SAFETY: the context is current, and nothing uses the module any more.
             unsafe { call!(context, module_unload(handle.raw())) }
         });
         resource.reading = Access::Write;
-        Ok(Self::new(Arc::new(resource), handle))
+        Ok(Self::new(Arc::new(resource), handle, parts))
+    }
+
+    pub(super) fn known(&self, symbol: &str) -> Option<Arc<Function>> {
+        self.functions.get(symbol).map(|function| function.clone())
     }
 
     pub(super) fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
-        if let Some(function) = self.functions.get(&listed.symbol) {
-            return Ok(function.clone());
+        (self.known(&listed.symbol)).map_or_else(|| self.find(self.handle, listed), Ok)
+    }
+
+    /// Takes a kernel of another image for its own.
+    #[cfg(feature = "compile")]
+    pub(super) fn adopt(
+        &self,
+        part: &Self,
+        listed: &gpushim_bundle::Kernel,
+    ) -> Result<Arc<Function>> {
+        let mut parts = self.parts.lock();
+        if !parts.iter().any(|kept| Arc::ptr_eq(kept, &part.resource)) {
+            parts.push(part.resource.clone());
         }
+        drop(parts);
+        self.find(part.handle, listed)
+    }
+
+    /// `image` is its own, or a part's.
+    fn find(&self, image: Handle, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
         let (context, symbol) = (self.resource.device.context(), c_name(&listed.symbol)?);
         let _entered = context.enter()?;
         // SAFETY: the context is current, and the module loaded.
-        let find = |out| unsafe {
-            call!(
-                context,
-                module_function(self.handle.raw(), symbol.as_ptr(), out)
-            )
-        };
+        let find =
+            |out| unsafe { call!(context, module_function(image.raw(), symbol.as_ptr(), out)) };
         // A driver may load the kernel only now.
         let handle = (self.resource.device).retry_with_memory(|| Handle::create(find))?;
         let function = Function::new(self.resource.clone(), handle, listed)?;

@@ -9,6 +9,8 @@ use std::process::Command;
 pub const CASES: &[Case] = crate::cases![
     kernels_by_their_cpp_names,
     a_template_is_instantiated_when_it_is_named,
+    kernels_that_were_not_named_are_part_of_the_module,
+    the_cpu_compiles_a_kernel_when_it_is_asked_for,
     missing_names,
     globals,
     globals_are_ordered_with_kernels,
@@ -56,6 +58,83 @@ fn a_template_is_instantiated_when_it_is_named(rig: &Rig) -> Outcome {
         for (int i = 0; i < N; i++) *out += in[i];
     }";
     check_sum(&rig.compile(source)?, "sum<float, 4>")
+}
+
+/// `write` leaves something in the first word, from which `read` makes 7 in the second.
+fn kernels_that_were_not_named_are_part_of_the_module(rig: &Rig) -> Outcome {
+    if rig.is_fake() {
+        return skip("a fake has no compiler of its own");
+    }
+    let stream = rig.device.stream()?;
+    for (shared, written, read) in [
+        ("__device__ int kept;", "kept = 7", "kept"),
+        (
+            "__device__ int& kept() { static int n; return n; }",
+            "kept() = 7",
+            "kept()",
+        ),
+        (
+            "static __device__ const int table[] = {6, 7};",
+            "(long long)table",
+            "((const int*)*words)[1]",
+        ),
+        (
+            "__device__ int width() { return 6 + blockDim.x; }",
+            "(long long)&width",
+            "((int (*)())*words)()",
+        ),
+    ] {
+        let text = format!(
+            "{shared}
+             __global__ void named() {{}}
+             __global__ void write(long long* words) {{ *words = {written}; }}
+             __global__ void read(long long* words) {{ words[1] = {read}; }}"
+        );
+        let module = rig.compile(Source::from(text).kernel("named"))?;
+        let (read, mut words) = (module.kernel("read")?, stream.zeros::<i64>(2)?);
+        // SAFETY: each kernel uses two words, and `read` keeps the module that `write` points into.
+        unsafe {
+            stream.launch(&module.kernel("write")?, Grid::new(1, 1), (&mut words,))?;
+            drop(module);
+            stream.launch(&read, Grid::new(1, 1), (&mut words,))?;
+        }
+        assert_eq!(stream.download(&words)?[1], 7, "{shared}");
+    }
+    Ok(())
+}
+
+fn the_cpu_compiles_a_kernel_when_it_is_asked_for(rig: &Rig) -> Outcome {
+    if rig.device.info().gpu || rig.device.info().arch.ends_with("+check") {
+        return skip("this device compiles all kernels at once");
+    }
+    let (folder, stream) = (tempfile::tempdir().unwrap(), rig.device.stream()?);
+    let header = folder.path().join("seven.h");
+    std::fs::write(&header, "#define SEVEN 7").unwrap();
+    let text = r#"#include "seven.h"
+        __global__ void odd() { asm("setmaxnreg.inc.sync.aligned.u32 240;"); }
+        __global__ void first(int* out) { *out += SEVEN; }
+        __global__ void named(int* out) { *out += 1; }
+        __global__ void last(int* out) { *out *= SEVEN; }"#;
+    let source = Source::from(text).include_dir(folder.path());
+    expect_error(rig.compile(source.clone()), ErrorKind::Compile)?;
+    // The second is from the cache, if there is one.
+    let modules = [(); 2].map(|()| rig.compile(source.clone().kernel("named")));
+    std::fs::remove_file(header).unwrap();
+    for module in modules {
+        let (module, mut out) = (module?, stream.zeros::<i32>(1)?);
+        assert!(module.kernel_names().eq(["odd", "first", "named", "last"]));
+        for name in ["first", "named", "last", "first"] {
+            // SAFETY: the kernel changes one word.
+            unsafe { stream.launch(&module.kernel(name)?, Grid::new(1, 1), (&mut out,)) }?;
+        }
+        assert_eq!(stream.download(&out)?, [63]);
+        let error = expect_error(module.kernel("odd"), ErrorKind::Compile)?;
+        assert!(
+            error.log().is_some_and(|log| log.contains("setmaxnreg")),
+            "{error}"
+        );
+    }
+    Ok(())
 }
 
 fn missing_names(rig: &Rig) -> Outcome {

@@ -1,9 +1,10 @@
-//! A cache entry's bytes: the magic, a checksum, a line of JSON, and the code.
+//! A cache entry's bytes: the magic, a checksum, a line of JSON, the code, and the IR of any
+//! kernels that have none yet.
 //!
-//! The checksum is BLAKE3 of the last two, keyed with the entry's key, so that a file under the
+//! The checksum is BLAKE3 of all that follows it, keyed with the entry's key, so that a file under the
 //! wrong name fails it too.
 
-use crate::Compiled;
+use crate::{Compiled, Deferred};
 use gpushim_bundle::{Contents, Image, Target};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -20,18 +21,24 @@ struct Description {
     included: Vec<PathBuf>,
     #[serde(default)]
     inputs: String,
+    /// With the bytes of the code, after which the IR starts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deferred: Option<(Deferred, usize)>,
 }
 
 pub fn encode(key: &blake3::Hash, compiled: &Compiled) -> serde_json::Result<Vec<u8>> {
+    let (code, deferred) = (&*compiled.image.code, compiled.deferred.as_ref());
     let mut body = serde_json::to_vec(&Description {
         target: compiled.image.target.clone(),
         contents: compiled.image.contents.clone(),
         log: compiled.log.clone(),
         included: compiled.included.clone(),
         inputs: compiled.inputs.clone(),
+        deferred: deferred.map(|deferred| (deferred.clone(), code.len())),
     })?;
     body.push(b'\n');
-    body.extend(&*compiled.image.code);
+    body.extend(code);
+    body.extend(deferred.map_or("", |deferred| &deferred.ir).as_bytes());
     let checksum = blake3::keyed_hash(key.as_bytes(), &body);
     Ok([MAGIC, checksum.as_bytes(), &body].concat())
 }
@@ -42,11 +49,15 @@ pub fn decode(key: &blake3::Hash, bytes: &[u8]) -> Option<Compiled> {
     if blake3::keyed_hash(key.as_bytes(), body) != *checksum {
         return None;
     }
-    let (line, code) = body.split_at(body.iter().position(|&byte| byte == b'\n')? + 1);
+    let (line, rest) = body.split_at(body.iter().position(|&byte| byte == b'\n')? + 1);
     let found: Description = serde_json::from_slice(line).ok()?;
+    let (deferred, code_bytes) = found.deferred.unzip();
+    let (code, ir) = rest.split_at_checked(code_bytes.unwrap_or(rest.len()))?;
+    let ir = str::from_utf8(ir).ok()?.into();
     let image = Image::from_parts(found.target, code.to_vec(), found.contents);
     Some(Compiled {
         inputs: found.inputs,
+        deferred: deferred.map(|deferred| Deferred { ir, ..deferred }),
         ..Compiled::new(image, found.included, found.log)
     })
 }

@@ -11,11 +11,13 @@ mod glibc;
 mod link;
 mod portable;
 mod processor;
+mod scope;
 mod vector;
 
 use crate::cache::Key;
+use crate::compiler::Scope;
 use crate::front::{Clang, Unit};
-use crate::{Compiled, Compiler, Error};
+use crate::{Chip, Compiled, Compiler, Error};
 use gpushim_bundle::{Cpu, Image, Source, Target};
 use gpushim_lower::Program;
 use processor::Processor;
@@ -90,13 +92,13 @@ struct Build<'a> {
     is_checked: bool,
 }
 
-/// Compiles `source` for a processor, or finds the result in the cache. An image that `stays_here`
-/// needs lanes for this machine's instruction set only.
+/// Compiles `source` for a processor, or finds the result in the cache. An image for a `chip` stays
+/// here, and so needs lanes for this machine's instruction set only.
 pub(crate) fn compile(
     compiler: &Compiler,
     source: &Source,
     cpu: &Cpu,
-    stays_here: bool,
+    chip: Option<&Chip>,
 ) -> Result<Compiled, Error> {
     let processor = Processor::named(&cpu.arch)?;
     // A finding needs its line, and the checker needs variables in registers.
@@ -108,11 +110,12 @@ pub(crate) fn compile(
         true => vector::Choice::Portable("it is checked code".into()),
         false => vector::Choice::new(&compiler.machine, processor, source)?,
     };
-    let only = vector::own_simd(&compiler.machine).filter(|_| stays_here);
+    let only = vector::own_simd(&compiler.machine).filter(|_| chip.is_some());
+    let scope = (chip.filter(|_| !cpu.checked)).map_or(&Scope::All, |chip| &chip.scope);
     let clang = Clang::find(compiler)?;
     let key = clang
         .identify(Key::new("cpu"))
-        .with((processor, &choice, only, gpushim_lanes::FINGERPRINT))
+        .with((processor, &choice, only, scope, gpushim_lanes::FINGERPRINT))
         .with(cpu.checked.then_some(gpushim_check::FINGERPRINT));
     compiler.store.get_or_compile(&key, source, || {
         let build = Build {
@@ -123,7 +126,14 @@ pub(crate) fn compile(
             processor,
             is_checked: cpu.checked,
         };
-        let mut lowered = build.unit.lower(&backend(cpu.checked))?;
+        let translated = build.unit.translate(&backend(cpu.checked))?;
+        let deferred = match scope {
+            Scope::Asked => scope::defer(source, &translated)?,
+            _ => None,
+        };
+        let mut lowered = build.unit.lower_kernels(translated, |kernel| {
+            scope::includes(scope, deferred.as_ref(), &kernel.symbol)
+        })?;
         let program = &mut lowered.program;
         gpushim_lower::cpu::retarget(program)?;
         if source.debug {
@@ -151,7 +161,10 @@ pub(crate) fn compile(
         });
         let code = link::link(&build, &lowered, &portable?, &vector)?;
         let image = Image::new(Target::Cpu(cpu.clone()), code)?;
-        Ok(Compiled::new(image, lowered.included, lowered.log))
+        Ok(Compiled {
+            deferred,
+            ..Compiled::new(image, lowered.included, lowered.log)
+        })
     })
 }
 

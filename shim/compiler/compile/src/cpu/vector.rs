@@ -15,10 +15,10 @@ use std::time::Duration;
 
 const SETTING: &str = "GPUSHIM_CPU_COMPILER";
 
-/// Lanes leave clang nothing to gain by these, and the code is long enough. The last would merge
-/// a usual path with its rare twin.
-const KEEP_LOOPS: &str =
-    "-O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -mllvm -simplifycfg-sink-common=false";
+/// Lanes leave clang nothing to gain by these, and the code is long enough. Sinking would merge
+/// a usual path with its rare twin, and the search for dead stores is slow and finds none.
+const KEEP_LOOPS: &str = "-O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops \
+    -mllvm -simplifycfg-sink-common=false -mllvm -dse-memoryssa-scanlimit=0";
 /// Vectorises a thread's sums of floats too, in their own order, and loops of only 8 turns.
 const WITHIN_A_THREAD: &str =
     "-O2 -mllvm -force-ordered-reductions -mllvm -force-vector-interleave=1";

@@ -1,4 +1,4 @@
-//! What the front end works on when a source is part of a whole program.
+//! What the front end works on when that is not a source by itself.
 
 use super::Clang;
 use crate::Error;
@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
 use std::process::Command;
+use std::sync::Arc;
 
 const FROM_IR: &str = "--target=nvptx64-nvidia-cuda --cuda-path=/dev/null -nogpulib -w -x ir";
 
@@ -27,6 +28,8 @@ pub(crate) enum Input {
     File(Reading),
     /// The bitcode of several files.
     Parts(Vec<Vec<u8>>),
+    /// What clang made of the source before.
+    Ir(Arc<str>),
 }
 
 /// A command that links the parts. clang has LLVM's linker in it, so no other tool is needed.

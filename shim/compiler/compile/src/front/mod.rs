@@ -16,13 +16,14 @@ use crate::stage::{self, Stage};
 use crate::{Error, instances};
 use gpushim_bundle::Source;
 use gpushim_ir::{Module, symbol_name, tokens};
-use gpushim_lower::Program;
+use gpushim_lower::{Kernel, Program};
 use mend::Step;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 /// CUDA, which no toolkit on the machine may change the reading of.
 const LANGUAGE: &str = "-x cuda -nocudainc -nocudalib --offload-arch=sm_80 --cuda-path=/dev/null";
@@ -70,6 +71,17 @@ pub(crate) struct Unit<'a> {
     pub describes_variables: bool,
 }
 
+/// What clang makes of a source.
+pub(crate) struct Translated {
+    pub ir: Arc<str>,
+    pub module: Module,
+    /// As in [`Lowered`].
+    pub names: HashMap<String, Vec<String>>,
+    prelude: String,
+    tree: PathBuf,
+    log: String,
+}
+
 /// What the front end makes of a source.
 pub(crate) struct Lowered {
     pub program: Program,
@@ -94,15 +106,49 @@ impl<'a> Unit<'a> {
 
     /// `backend` is the lines that define the primitives, such as an `#include`.
     pub fn lower(&self, backend: &str) -> Result<Lowered, Error> {
+        self.lower_kernels(self.translate(backend)?, |_| true)
+    }
+
+    /// The first half of [`lower`](Self::lower).
+    pub fn translate(&self, backend: &str) -> Result<Translated, Error> {
         let tree = write_tree(&self.stage)?;
         let prelude = prelude(self.source, backend);
+        self.stage.write("source.d", "")?;
         let log = match self.clang.input() {
+            Some(Input::Ir(_)) => String::new(),
             Some(Input::Parts(parts)) => self.link(parts)?,
             _ => self.read_source(&prelude, &tree)?,
         };
-        let module = Module::parse(&self.read("source.ll")?).map_err(gpushim_lower::Error::from)?;
-        let names = self.names(&module);
-        let program = Program::new(module, |library| {
+        let ir = match self.clang.input() {
+            Some(Input::Ir(ir)) => ir.clone(),
+            _ => self.read("source.ll")?.into(),
+        };
+        let module = Module::parse(&ir).map_err(gpushim_lower::Error::from)?;
+        Ok(Translated {
+            names: self.names(&module),
+            ir,
+            module,
+            prelude,
+            tree,
+            log,
+        })
+    }
+
+    /// The second half, for some of the kernels.
+    pub fn lower_kernels(
+        &self,
+        translated: Translated,
+        is_wanted: impl Fn(&Kernel) -> bool,
+    ) -> Result<Lowered, Error> {
+        let Translated {
+            module,
+            names,
+            prelude,
+            tree,
+            log,
+            ..
+        } = translated;
+        let program = Program::with_kernels(module, is_wanted, |library| {
             self.stage
                 .write("library.cu", format!("{prelude}{library}"))?;
             // Fast math does not reach into inline PTX.
@@ -126,9 +172,8 @@ impl<'a> Unit<'a> {
         part(self.clang, &self.stage, &self.read("source.ll")?, UNTOUCHED)
     }
 
-    /// Leaves the same files as reading a source does.
+    /// Leaves the same file as reading a source does.
     fn link(&self, parts: &[Vec<u8>]) -> Result<String, Error> {
-        self.stage.write("source.d", "")?;
         let flags = format!("{UNTOUCHED} -S -emit-llvm -o source.ll");
         self.run(linking(self.clang, &self.stage, parts)?.args(flags.split(' ')))
     }

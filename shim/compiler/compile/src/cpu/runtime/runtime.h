@@ -7,11 +7,14 @@
 
 #include "services.h"
 
+#include "halves.h"
+#include "processor.h"
+
+// Optimising what runs once a call would take as long as all the rest of a small source.
+#pragma clang optimize off
 #include "autotuner.h"
 #include "grid_barrier.h"
-#include "halves.h"
 #include "print.h"
-#include "processor.h"
 
 // All that the image needs of Linux and its C library.
 extern "C" {
@@ -207,23 +210,8 @@ int gpushim_cpu_print(const char* format, const char* arguments) {
   return gpushim::print(format, arguments);
 }
 
-uint32_t gpushim_cpu_shared_bytes() { return active->call->shared_bytes; }
 void* gpushim_cpu_allocate(unsigned long bytes) { return malloc(bytes); }
 void gpushim_cpu_release(void* memory) { free(memory); }
-
-// Local variables are on the stacks, or in the scratch area that follows them.
-uint32_t gpushim_pure_is_local(const char* pointer) {
-  const auto is_within = [=](const void* start, uint64_t bytes) { return uint64_t(pointer) - uint64_t(start) < bytes; };
-  return is_within(active->stacks, active->scratch + scratch_bytes - active->stacks) || is_within(active->heap, active->heap_bytes);
-}
-
-float gpushim_cpu_fetch_add(uint32_t* address, float value, uint32_t flushes) {
-  const auto kept = [=](float x) { return flushes && __builtin_fabsf(x) < 0x1p-126f ? __builtin_copysignf(0, x) : x; };
-  uint32_t old = __atomic_load_n(address, __ATOMIC_RELAXED), sum;
-  do sum = __builtin_bit_cast(uint32_t, kept(kept(__builtin_bit_cast(float, old)) + kept(value)));
-  while (sum != old && !__atomic_compare_exchange_n(address, &old, sum, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-  return __builtin_bit_cast(float, old);
-}
 
 uint32_t gpushim_cpu_is_cooperative() { return active->grid_barrier.word != nullptr; }
 
@@ -252,6 +240,25 @@ extern const uint64_t gpushim_cpu_half_stack = stride / 2;
 
 void gpushim_cpu_overflow() {
   leave(refuse(active->call, GPUSHIM_CPU_STACK_OVERFLOW, "stack overflow: a thread's calls are nested too deeply"));
+}
+
+// Kernels may call the rest in their loops.
+#pragma clang optimize on
+
+uint32_t gpushim_cpu_shared_bytes() { return active->call->shared_bytes; }
+
+// Local variables are on the stacks, or in the scratch area that follows them.
+uint32_t gpushim_pure_is_local(const char* pointer) {
+  const auto is_within = [=](const void* start, uint64_t bytes) { return uint64_t(pointer) - uint64_t(start) < bytes; };
+  return is_within(active->stacks, active->scratch + scratch_bytes - active->stacks) || is_within(active->heap, active->heap_bytes);
+}
+
+float gpushim_cpu_fetch_add(uint32_t* address, float value, uint32_t flushes) {
+  const auto kept = [=](float x) { return flushes && __builtin_fabsf(x) < 0x1p-126f ? __builtin_copysignf(0, x) : x; };
+  uint32_t old = __atomic_load_n(address, __ATOMIC_RELAXED), sum;
+  do sum = __builtin_bit_cast(uint32_t, kept(kept(__builtin_bit_cast(float, old)) + kept(value)));
+  while (sum != old && !__atomic_compare_exchange_n(address, &old, sum, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  return __builtin_bit_cast(float, old);
 }
 
 // Every `extern __shared__` array is this one, as on a GPU. The linker drops it if there are none.
