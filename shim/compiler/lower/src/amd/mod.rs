@@ -19,6 +19,8 @@ const MEET: &str = "__gpushim_meet";
 const FENCE: &str = "__gpushim_fence_";
 /// These wait for the host, and never for a lane.
 const PRINTING: [&str; 2] = ["__gpushim_print", "__ockl_printf"];
+/// Lanes have met before they call this, and so need not meet in it.
+const IN_STEP: &str = "_ZN9__gpushim3ptx16multiply_in_step";
 const KERNEL: &str = "amdgpu_kernel";
 
 /// Turns a program into IR for AMD. [`prepare`] comes next.
@@ -295,14 +297,15 @@ fn is_printing(name: &str) -> bool {
     PRINTING.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// The functions that hold such an instruction, or call one that does.
+/// The functions that hold such an instruction, or call one that does, and where a lane may pause.
 fn callers(module: &Module, is_wanted: impl Fn(&Instruction) -> bool) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     loop {
         let leads =
             |one: &Instruction| is_wanted(one) || one.callee().is_some_and(|f| found.contains(f));
-        let others = (module.functions.iter())
-            .filter(|(name, _)| !found.contains(*name) && !is_printing(name));
+        let others = (module.functions.iter()).filter(|(name, _)| {
+            !(found.contains(*name) || is_printing(name) || name.starts_with(IN_STEP))
+        });
         let new = others.filter(|(_, function)| function.instructions().any(leads));
         let new = Vec::from_iter(new.map(|(name, _)| name.clone()));
         if new.is_empty() {

@@ -30,10 +30,11 @@ template <int count> __GPUSHIM_DEVICE Vector<f16, 2 * count> unpacked(Vector<u32
   return bit_cast<Vector<f16, 2 * count>>(pairs);
 }
 
-// `pick(column, half)` gives the part of a column that meets the quad's upper or lower row. A kernel
-// may hold hundreds of products, which share this one copy.
+// A kernel may hold hundreds of products, which share this one copy. The whole warp calls it at once,
+// so the lowering for AMD, which knows its name, needs no place to pause in it.
 template <class Left, class Right, Sum kind, class Word, int left_count, int depth, class Totals, class Pick>
-__GPUSHIM_LARGE __attribute__((noinline)) Totals multiply(Vector<Word, left_count> a, Vector<Word, depth> b, Totals c, Pick pick) {
+__GPUSHIM_LARGE __attribute__((noinline)) Totals
+multiply_in_step(Vector<Word, left_count> a, Vector<Word, depth> b, Totals c, Pick pick) {
   auto totals = unpacked(c);
   constexpr int lines = sizeof totals / sizeof totals[0] / 2;
   Vector<Word, 4 * left_count / lines> rows[lines];
@@ -48,6 +49,14 @@ __GPUSHIM_LARGE __attribute__((noinline)) Totals multiply(Vector<Word, left_coun
     totals[index] = dot<Left, Right, kind>(rows[index / 2], column, totals[index]);
   }
   return bit_cast<Totals>(totals);
+}
+
+// `pick(column, half)` gives the part of a column that meets the quad's upper or lower row.
+template <class Left, class Right, Sum kind, class Rows, class Column, class Totals, class Pick>
+__GPUSHIM_DEVICE Totals multiply(Rows a, Column b, Totals c, Pick pick) {
+  // The lanes meet here. Unlike `warp_sync`, this orders no memory.
+  from_lane(0u, 0);
+  return multiply_in_step<Left, Right, kind>(a, b, c, pick);
 }
 
 template <class Left, class Right, Sum kind, class Rows, class Column, class Totals>
