@@ -2,7 +2,7 @@
 
 use gpushim_bundle::{Image, Kernel};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -45,8 +45,10 @@ impl Compiled {
 pub struct Deferred {
     /// The names of all the source's kernels.
     pub kernels: Vec<Kernel>,
-    /// Those that have no code yet.
-    pub symbols: BTreeSet<String>,
+    /// The symbols of those that have no code yet. Those of one group must share an image.
+    pub groups: BTreeMap<String, usize>,
+    /// Differs where their code would.
+    pub digest: String,
     /// What clang made of the source, whose files may change or go in the meantime.
     #[serde(skip)]
     pub(crate) ir: Arc<str>,

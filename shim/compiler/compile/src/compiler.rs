@@ -4,6 +4,7 @@ use crate::cache::Store;
 use crate::{Assembled, Compiled, Deferred, Error};
 use gpushim_bundle::{Source, Target};
 use gpushim_locate::{Machine, Version};
+use std::collections::BTreeSet;
 use std::slice;
 
 /// Compiles `source` for a named target, with this machine's tools. No GPU is needed.
@@ -25,8 +26,8 @@ pub(crate) enum Scope {
     All,
     /// Those that the source names. Others may be [`Deferred`].
     Asked,
-    /// The one with this symbol.
-    Only(String),
+    /// Those with these symbols.
+    Only(BTreeSet<String>),
 }
 
 impl Chip {
@@ -105,14 +106,14 @@ impl Compiler {
         self.build(sources, &chip.target, Some(chip))
     }
 
-    /// Compiles one of the kernels that [`compile_for`](Self::compile_for) left, or else all the
+    /// Compiles a group of the kernels that [`compile_for`](Self::compile_for) left, or else all the
     /// source's, to an image of their own.
     #[doc(hidden)]
     pub fn compile_deferred(
         &self,
         source: &Source,
         deferred: &Deferred,
-        symbol: Option<&str>,
+        group: Option<usize>,
         chip: &Chip,
     ) -> Result<Compiled, Error> {
         let compiler = Self {
@@ -120,8 +121,12 @@ impl Compiler {
             input: Some(crate::front::Input::Ir(deferred.ir.clone()).into()),
             ..self.clone()
         };
+        let members = |group| {
+            let members = deferred.groups.iter().filter(|&(_, &own)| own == group);
+            Scope::Only(members.map(|(symbol, _)| symbol.clone()).collect())
+        };
         let chip = Chip {
-            scope: symbol.map_or(Scope::All, |symbol| Scope::Only(symbol.into())),
+            scope: group.map_or(Scope::All, members),
             ..chip.clone()
         };
         on_large_stack(|| compiler.dispatch(slice::from_ref(source), &chip.target, Some(&chip)))

@@ -2,13 +2,11 @@
 
 use crate::users::Users;
 use crate::{CONSTANT_SPACE, Error, GLOBAL_SPACE, SHARED_SPACE};
-use gpushim_ir::{Callee, Function, Global, Linkage, Module, Type, symbol_name, tokens, unquoted};
-use std::collections::{HashMap, HashSet};
+use gpushim_ir::{Function, Global, Linkage, Module, Type, symbol_name, tokens, unquoted};
+use std::collections::HashMap;
 
 /// CUDA's limit on a kernel's `__shared__` variables.
 const MAX_STATIC_SHARED: u64 = 48 << 10;
-/// The host gives every image's copy the same value.
-const DEVICE_FACTS: &str = "gpushim_device_facts";
 
 /// A `__global__` function.
 #[derive(Clone, Debug)]
@@ -76,26 +74,6 @@ pub fn kernels(module: &Module) -> Result<Vec<Kernel>, Error> {
         });
     }
     Ok(kernels)
-}
-
-/// The kernels of clang's IR, if each would do the same in an image of its own: they use no
-/// variable that can change, and call through no pointer.
-pub fn independent_kernels(module: &Module) -> Result<Option<Vec<Kernel>>, Error> {
-    let kernels = kernels(module)?;
-    let listed = HashSet::<_>::from_iter(variables(module, &kernels).into_iter().map(|v| v.symbol));
-    let is_state = |name: &String, global: &Global| {
-        (listed.contains(name) || !global.is_constant && global.space != SHARED_SPACE)
-            && global.value.is_some()
-            && name != DEVICE_FACTS
-    };
-    let ties = |name: &String| {
-        (module.globals.get(name)).is_some_and(|global| is_state(name, global))
-            || (module.functions.get(name)).is_some_and(|function| {
-                (function.calls()).any(|call| matches!(call.callee, Callee::Pointer(_)))
-            })
-    };
-    let used = module.reachable(kernels.iter().map(|kernel| kernel.symbol.clone()));
-    Ok((!used.iter().any(ties)).then_some(kernels))
 }
 
 /// Fast math reaches neither `__nv_bfloat16`, which the include tree computes as `float`, nor inline PTX.

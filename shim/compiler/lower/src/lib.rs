@@ -17,6 +17,7 @@ mod constants;
 pub mod cpu;
 mod entries;
 mod fuse;
+mod groups;
 mod halves;
 mod library;
 mod neutral;
@@ -25,8 +26,9 @@ mod problems;
 mod threads;
 mod users;
 
-pub use entries::{Kernel, Variable, independent_kernels};
+pub use entries::{Kernel, Variable};
 pub use fuse::fuse_products;
+pub use groups::{STATEFUL, kernel_groups};
 pub use neutral::DYNAMIC_SHARED;
 pub use numbers::define_numbers;
 pub use users::Users;

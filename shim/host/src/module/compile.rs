@@ -40,12 +40,13 @@ impl Device {
         if let Some(deferred) = &deferred {
             let ready = std::mem::replace(&mut image.contents.kernels, deferred.kernels.clone());
             let all = image.contents.kernels.iter_mut();
-            let places = all.filter(|kernel| !deferred.symbols.contains(&kernel.symbol));
+            let places = all.filter(|kernel| !deferred.groups.contains_key(&kernel.symbol));
             places
                 .zip(ready)
                 .for_each(|(place, kernel)| *place = kernel);
         }
-        let label = Label::new(Some(image.contents), sources);
+        let digest = deferred.as_ref().map(|deferred| &deferred.digest);
+        let label = Label::new(Some(image.contents), (sources, digest));
         // SAFETY: the code is fresh from a compiler, or from a cache that only this user can write.
         let module = unsafe {
             match (&image.target, &link_with[..]) {

@@ -1,13 +1,13 @@
-//! Kernels that are compiled when they are first asked for, each to an image of its own.
+//! Kernels that are compiled when they are first asked for, in groups that each get an image.
 
+use super::Module;
 use super::compile::chip;
-use super::{Function, Module};
 use crate::{Device, Error, Result, Source};
 use gpushim_compile::{Compiler, Deferred};
 use std::slice;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 
 /// Each image costs as much as this many small kernels. So once one kernel in this many has been
 /// compiled alone, all are compiled together.
@@ -31,31 +31,34 @@ impl Backlog {
         }
     }
 
-    pub fn has(&self, symbol: &str) -> bool {
-        self.deferred.symbols.contains(symbol)
-    }
-
-    /// The kernel, as one of `module`'s own.
-    pub fn function(&self, module: &Module, symbol: &str) -> Result<Arc<Function>> {
-        if let Some(function) = module.resident.known(symbol) {
-            return Ok(function);
+    /// The module that has a kernel's code, if `module` itself has none.
+    pub fn part(&self, module: &Module, symbol: &str) -> Result<Option<Module>> {
+        let (Some(&group), parts) = (self.deferred.groups.get(symbol), &module.resident.parts)
+        else {
+            return Ok(None);
+        };
+        if let Some(part) = parts.lock().get(&group) {
+            return Ok(Some(part.clone()));
         }
-        let compile = |symbol| self.compile(module.device(), symbol);
-        let most_alone = self.deferred.symbols.len().div_ceil(KERNELS_PER_IMAGE);
+        let compile = |group| self.compile(module.device(), group);
+        let most_alone = self.deferred.groups.len().div_ceil(KERNELS_PER_IMAGE);
         let whole = (self.asked.fetch_add(1, Relaxed) >= most_alone)
             .then(|| self.whole.get_or_init(|| compile(None).ok()).clone());
-        let part = whole.flatten().map_or_else(|| compile(Some(symbol)), Ok)?;
-        let listing = part.listing.as_ref();
-        let listing = listing.ok_or_else(|| Error::invalid("the image lists no kernels"))?;
-        module
-            .resident
-            .adopt(&part.resident, listing.kernel(symbol)?)
+        let part = whole.flatten().map_or_else(|| compile(Some(group)), Ok)?;
+        // Another thread may have been quicker.
+        Ok(Some(
+            parts
+                .lock()
+                .entry(group)
+                .or_insert_with(|| part.clone())
+                .clone(),
+        ))
     }
 
-    fn compile(&self, device: &Device, symbol: Option<&str>) -> Result<Module> {
+    fn compile(&self, device: &Device, group: Option<usize>) -> Result<Module> {
         let chip = chip(device.backend(), device.info())?;
         let compiled =
-            (Compiler::new().compile_deferred(&self.source, &self.deferred, symbol, &chip))
+            (Compiler::new().compile_deferred(&self.source, &self.deferred, group, &chip))
                 .map_err(|error| Error::from(error).on(device.backend().name()))?;
         device.load_compiled(compiled, slice::from_ref(&self.source))
     }

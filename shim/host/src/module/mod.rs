@@ -97,8 +97,12 @@ impl Module {
 
     fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
         #[cfg(feature = "compile")]
-        if let Some(backlog) = self.backlog.as_ref().filter(|b| b.has(&listed.symbol)) {
-            return backlog.function(self, &listed.symbol);
+        if let Some(backlog) = &self.backlog
+            && let Some(part) = backlog.part(self, &listed.symbol)?
+            && let Some(listing) = &part.listing
+        {
+            let listed = listing.kernel(&listed.symbol)?;
+            return self.resident.function_in(part.resident.handle, listed);
         }
         self.resident.function(listed)
     }

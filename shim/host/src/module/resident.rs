@@ -1,6 +1,6 @@
 //! Images in the driver, shared by the hash of their content and of where they came from.
 
-use super::{Function, facts};
+use super::{Function, Module, facts};
 use crate::order::Access;
 use crate::resource::Resource;
 use crate::table::{Handle, call};
@@ -10,6 +10,7 @@ use gpushim_abi::{self as abi, Space};
 use gpushim_bundle::Contents;
 use parking_lot::Mutex;
 use std::any::Any;
+use std::collections::HashMap;
 use std::ffi::{CString, c_char, c_void};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::{Arc, Weak};
@@ -22,12 +23,12 @@ pub(crate) struct Resident {
     pub resource: Arc<Resource>,
     pub handle: Handle,
     functions: DashMap<String, Arc<Function>>,
-    parts: Arc<Parts>,
+    pub(super) parts: Arc<Parts>,
 }
 
-/// The images of kernels that were compiled later. They stay as long as the first, since one
+/// The images of kernels that were compiled later, by group. They stay as long as the first, since one
 /// kernel may hand another the address of a constant.
-type Parts = Mutex<Vec<Arc<Resource>>>;
+type Parts = Mutex<HashMap<usize, Module>>;
 
 /// How a device finds a resident again, without keeping it.
 pub(crate) struct Trace {
@@ -172,31 +173,19 @@ impl Resident {
         Ok(Self::new(Arc::new(resource), handle, parts))
     }
 
-    pub(super) fn known(&self, symbol: &str) -> Option<Arc<Function>> {
-        self.functions.get(symbol).map(|function| function.clone())
-    }
-
     pub(super) fn function(&self, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
-        (self.known(&listed.symbol)).map_or_else(|| self.find(self.handle, listed), Ok)
+        self.function_in(self.handle, listed)
     }
 
-    /// Takes a kernel of another image for its own.
-    #[cfg(feature = "compile")]
-    pub(super) fn adopt(
+    /// `image` is its own, or that of one of its parts.
+    pub(super) fn function_in(
         &self,
-        part: &Self,
+        image: Handle,
         listed: &gpushim_bundle::Kernel,
     ) -> Result<Arc<Function>> {
-        let mut parts = self.parts.lock();
-        if !parts.iter().any(|kept| Arc::ptr_eq(kept, &part.resource)) {
-            parts.push(part.resource.clone());
+        if let Some(function) = self.functions.get(&listed.symbol) {
+            return Ok(function.clone());
         }
-        drop(parts);
-        self.find(part.handle, listed)
-    }
-
-    /// `image` is its own, or a part's.
-    fn find(&self, image: Handle, listed: &gpushim_bundle::Kernel) -> Result<Arc<Function>> {
         let (context, symbol) = (self.resource.device.context(), c_name(&listed.symbol)?);
         let _entered = context.enter()?;
         // SAFETY: the context is current, and the module loaded.

@@ -67,7 +67,6 @@ fn kernels_that_were_not_named_are_part_of_the_module(rig: &Rig) -> Outcome {
     }
     let stream = rig.device.stream()?;
     for (shared, written, read) in [
-        ("__device__ int kept;", "kept = 7", "kept"),
         (
             "__device__ int& kept() { static int n; return n; }",
             "kept() = 7",
@@ -77,6 +76,11 @@ fn kernels_that_were_not_named_are_part_of_the_module(rig: &Rig) -> Outcome {
             "static __device__ const int table[] = {6, 7};",
             "(long long)table",
             "((const int*)*words)[1]",
+        ),
+        (
+            "__device__ const int table[9] = {};",
+            "(long long)&table[7]",
+            "(const int*)*words - table",
         ),
         (
             "__device__ int width() { return 6 + blockDim.x; }",
@@ -118,10 +122,14 @@ fn the_cpu_compiles_a_kernel_when_it_is_asked_for(rig: &Rig) -> Outcome {
     let source = Source::from(text).include_dir(folder.path());
     expect_error(rig.compile(source.clone()), ErrorKind::Compile)?;
     // The second is from the cache, if there is one.
-    let modules = [(); 2].map(|()| rig.compile(source.clone().kernel("named")));
+    let named = || rig.compile(source.clone().kernel("named"));
+    let modules = [named()?, named()?];
+    std::fs::write(&header, "#define SEVEN 8").unwrap();
+    assert_ne!(named()?, modules[0]);
+    assert_eq!(modules[0], modules[1]);
     std::fs::remove_file(header).unwrap();
     for module in modules {
-        let (module, mut out) = (module?, stream.zeros::<i32>(1)?);
+        let mut out = stream.zeros::<i32>(1)?;
         assert!(module.kernel_names().eq(["odd", "first", "named", "last"]));
         for name in ["first", "named", "last", "first"] {
             // SAFETY: the kernel changes one word.

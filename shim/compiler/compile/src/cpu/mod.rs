@@ -128,7 +128,7 @@ pub(crate) fn compile(
         };
         let translated = build.unit.translate(&backend(cpu.checked))?;
         let deferred = match scope {
-            Scope::Asked => scope::defer(source, &translated)?,
+            Scope::Asked => scope::defer(&build.unit, &translated)?,
             _ => None,
         };
         let mut lowered = build.unit.lower_kernels(translated, |kernel| {

@@ -19,6 +19,8 @@ struct Segments {
     stride: i64,
     /// The values that the address is made from and that vary, each with its own stride.
     parts: Vec<(Value, i64)>,
+    /// The test may fail in every gang, as for `(t + offset) % 8`.
+    is_doubtful: bool,
 }
 
 impl Emitter<'_> {
@@ -48,7 +50,7 @@ impl Emitter<'_> {
         };
         let holds = self.is_segmented(&segments);
         Some(self.mostly(&holds, &ty, usual, |this| {
-            this.gather(element, address, false)
+            this.gather(element, address, segments.is_doubtful)
         }))
     }
 
@@ -73,7 +75,7 @@ impl Emitter<'_> {
         };
         let holds = self.is_segmented(&segments);
         Some(self.mostly(&holds, "void", usual, |this| {
-            this.scatter(address, value, false)
+            this.scatter(address, value, segments.is_doubtful)
         }))
     }
 
@@ -96,6 +98,9 @@ impl Emitter<'_> {
             }
             ((0..NEAR).contains(&stride) && suits(stride)).then_some(Segments {
                 length: *length,
+                is_doubtful: steps
+                    .iter()
+                    .any(|&(part, _)| shapes.of(self.as_it_was(part)).is_guarded()),
                 stride,
                 parts,
             })
@@ -111,11 +116,20 @@ impl Emitter<'_> {
         })
     }
 
+    /// A value before it was widened from 32 bits, if it was.
+    fn as_it_was(&self, value: Value) -> Value {
+        match (&self.function[value].op, &self.function[value].operands[..]) {
+            (Op::Cast(Cast::SExt | Cast::ZExt), &[narrow]) if self.function[narrow].ty == I32 => {
+                narrow
+            }
+            _ => value,
+        }
+    }
+
     fn steps_evenly(&mut self, part: Value, stride: i64, length: u32) -> String {
         let node = &self.function[part];
-        // An index that was widened is quicker to test as it was.
-        let is_widened = matches!(node.op, Op::Cast(Cast::SExt | Cast::ZExt))
-            && self.function[node.operands[0]].ty == I32;
+        // An index is quicker to test as it was.
+        let is_widened = self.as_it_was(part) != part;
         let (element, cast) = match node.ty {
             Type::Pointer => (I64, Cast::PtrToInt),
             _ if is_widened => (I32, Cast::Trunc),
