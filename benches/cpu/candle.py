@@ -25,7 +25,7 @@ def race(name: str, launch: Callable[..., None], arguments: Callable[[Array], tu
         launch(*arguments(out))
         return out
 
-    return Race(name, ours, theirs, rounds=15)
+    return Race(name, ours, theirs)
 
 
 def softmax() -> Array:

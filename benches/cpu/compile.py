@@ -1,5 +1,6 @@
 """The processor time that compiling takes with the cache off, beside NVRTC's. Takes the command's path."""
 
+import contextlib
 import json
 import os
 import resource
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gpushim
+import numpy as np
 
 KERNELS = Path(__file__).parents[1] / "kernels"
 ROUNDS = 3
@@ -36,6 +38,14 @@ def seconds(work: Callable[[], object]) -> float:
     return used() - before
 
 
+def compile_all(file: Path, symbols: list[str]) -> None:
+    module = gpushim.compile(file)
+    for symbol in symbols:
+        # A launch compiles, and only then counts its arguments.
+        with contextlib.suppress(TypeError):
+            module.kernel(symbol)[1, 1](np.zeros(1))
+
+
 def one_round(text: str, folder: Path) -> list[float]:
     def timed(line: str) -> float:
         return seconds(lambda: command(line, folder))
@@ -45,8 +55,7 @@ def one_round(text: str, folder: Path) -> list[float]:
     listed = json.loads(command("inspect --json k.gpushim", folder))["images"][0]["kernels"]
     symbols = [kernel["symbol"] for kernel in listed]
     one = statistics.mean(timed(f"run k.cu {symbol} --device cpu --grid 1 --block 1") for symbol in symbols)
-    module = gpushim.compile(folder / "k.cu")
-    return [nvrtc, one, seconds(lambda: [module.kernel(symbol) for symbol in symbols]), bundle]
+    return [nvrtc, one, seconds(lambda: compile_all(folder / "k.cu", symbols)), bundle]
 
 
 ratios = []

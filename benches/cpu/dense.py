@@ -23,7 +23,7 @@ def product(name: str, tile: int, block: tuple[int, ...], *more: Array) -> Race:
             np.add(their_matrix, bias, out=their_matrix)
         return their_matrix
 
-    return Race(name, ours, theirs, rounds=9)
+    return Race(name, ours, theirs)
 
 
 def rows(name: str, rows_a_block: int, block: int) -> Race:
@@ -33,7 +33,7 @@ def rows(name: str, rows_a_block: int, block: int) -> Race:
         launch(a, v, vector, N)
         return vector
 
-    return Race(name, ours, lambda: np.matmul(a, v, out=their_vector), rounds=200)
+    return Race(name, ours, lambda: np.matmul(a, v, out=their_vector))
 
 
 report([

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 KERNELS = Path(__file__).parents[1] / "kernels"
+TURNS = 5
+# Seconds. One side's idle threads spin for a while, and slow the start of the other's turn.
+TURN = 0.2
 random = np.random.default_rng(1)
 
 
@@ -20,17 +23,19 @@ class Race:
     name: str
     ours: Callable[[], Array]
     numpy: Callable[[], Array]
-    rounds: int
 
 
 def noise(*shape: int, scale: float = 1) -> Array:
     return random.standard_normal(shape, np.float32) * np.float32(scale)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+def fastest(work: Callable[[], object]) -> float:
+    times: list[float] = []
+    while sum(times) < TURN or len(times) < 2:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def report(races: Iterable[Race]) -> None:
@@ -40,8 +45,8 @@ def report(races: Iterable[Race]) -> None:
     for race in races:
         ours, theirs = race.ours(), race.numpy()
         np.testing.assert_allclose(ours, theirs, atol=1e-4 * np.abs(theirs).max(), err_msg=race.name)
-        rounds = [(seconds(race.ours), seconds(race.numpy)) for _ in range(race.rounds)]
-        mine, other = map(min, zip(*rounds))
+        turns = [(fastest(race.ours), fastest(race.numpy)) for _ in range(TURNS)]
+        mine, other = map(min, zip(*turns))
         ratios.append(mine / other)
         print(f"{race.name:24}{mine * 1e3:10.3f}{other * 1e3:10.3f}{ratios[-1]:8.2f}", flush=True)
     print(f"{'geometric mean':44}{statistics.geometric_mean(ratios):8.2f}")

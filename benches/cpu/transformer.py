@@ -106,6 +106,6 @@ class WithKernels(WithNumPy):
 text = random.integers(0, WORDS, PROMPT + 1, np.int32)
 ours, theirs = WithKernels(), WithNumPy()
 report([
-    Race("a prompt", lambda: ours.logits(text[:-1], 0), lambda: theirs.logits(text[:-1], 0), rounds=5),
-    Race("a token", lambda: ours.logits(text[-1:], PROMPT), lambda: theirs.logits(text[-1:], PROMPT), rounds=20),
+    Race("a prompt", lambda: ours.logits(text[:-1], 0), lambda: theirs.logits(text[:-1], 0)),
+    Race("a token", lambda: ours.logits(text[-1:], PROMPT), lambda: theirs.logits(text[-1:], PROMPT)),
 ])

@@ -19,9 +19,10 @@ const SETTING: &str = "GPUSHIM_CPU_COMPILER";
 /// a usual path with its rare twin, and the search for dead stores is slow and finds none.
 const KEEP_LOOPS: &str = "-O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops \
     -mllvm -simplifycfg-sink-common=false -mllvm -dse-memoryssa-scanlimit=0";
-/// Vectorises a thread's sums of floats too, in their own order, and loops of only 8 turns.
+/// Vectorises a thread's sums of floats too, in their own order, and loops of only 8 turns. A short
+/// loop is a tenth slower where it lies across two cache lines.
 const WITHIN_A_THREAD: &str =
-    "-O2 -mllvm -force-ordered-reductions -mllvm -force-vector-interleave=1";
+    "-O2 -falign-loops=32 -mllvm -force-ordered-reductions -mllvm -force-vector-interleave=1";
 /// Kernels of about this many instructions go to one clang process together.
 const BATCH_SIZE: usize = 1500;
 /// Vector code has sent LLVM into endless loops. These seconds, and one more for so many bytes of
