@@ -40,12 +40,17 @@ impl Instruction {
     pub fn values_mut(&mut self) -> Vec<&mut String> {
         values!(&mut self.op, iter_mut, mut)
     }
+
+    /// The functions and variables whose addresses it uses other than to call them.
+    pub fn addresses(&self) -> impl Iterator<Item = String> {
+        self.values().into_iter().flat_map(|text| symbols_in(text))
+    }
 }
 
 impl Function {
-    /// The functions and variables whose addresses it uses other than to call them.
+    /// Those of all its instructions.
     pub fn addresses(&self) -> impl Iterator<Item = String> {
-        (self.instructions().flat_map(Instruction::values)).flat_map(|text| symbols_in(text))
+        self.instructions().flat_map(Instruction::addresses)
     }
 }
 

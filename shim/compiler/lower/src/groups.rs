@@ -1,12 +1,13 @@
 //! Which kernels must be in one image, since each image has its own copy of all that they use.
 
+use crate::neutral::TYPE_TEST;
 use crate::users::Users;
 use crate::{Error, SHARED_SPACE, entries};
-use gpushim_ir::{Callee, Module};
-use std::collections::HashSet;
+use gpushim_ir::{Callee, Function, Instruction, Module};
+use std::collections::{BTreeMap, HashSet};
 
-/// The group of the kernels that use a variable, or the address of a function. It belongs in the
-/// image in which the host finds the variables.
+/// The group of the kernels that use a variable, or call through a pointer. It belongs in the image
+/// in which the host finds the variables.
 pub const STATEFUL: usize = 0;
 /// The host gives every image's copy the same value.
 const DEVICE_FACTS: &str = "gpushim_device_facts";
@@ -15,48 +16,39 @@ const DEVICE_FACTS: &str = "gpushim_device_facts";
 pub fn kernel_groups(module: &Module) -> Result<Vec<(String, usize)>, Error> {
     let kernels = entries::kernels(module)?;
     let variables = entries::variables(module, &kernels);
-    let variables = HashSet::<_>::from_iter(variables.iter().map(|variable| &variable.symbol));
-    let is_function = |name: String| module.functions.contains_key(&name);
-    let (mut state, mut constants) = (Vec::new(), Vec::new());
+    let variables = HashSet::<_>::from_iter(variables.iter().map(|variable| &*variable.symbol));
+    // Each tie is some symbols, and joins the kernels that lead to any of them.
+    let mut ties = Vec::from_iter(address_takers(module).into_values());
+    let pointer_callers = (module.functions.iter()).filter(|(_, function)| calls_pointer(function));
+    let mut state = Vec::from_iter(pointer_callers.map(|(name, _)| name.as_str()));
+    if !state.is_empty() {
+        state.extend(ties.drain(..).flatten());
+    }
     for (name, global) in &module.globals {
         if global.value.is_none() || global.space == SHARED_SPACE || name == DEVICE_FACTS {
             continue;
         }
-        let holds_function = module.references(name).into_iter().any(is_function);
-        if !global.is_constant || variables.contains(name) || holds_function {
-            state.push(name.as_str());
+        if !global.is_constant || variables.contains(name.as_str()) {
+            state.push(name);
         } else if !global.qualifiers.has("unnamed_addr") && !name.contains("__gpushim") {
             // Kernels may compare its address, as with the node that ends a list.
-            constants.push(name.as_str());
-        }
-    }
-    for (name, function) in &module.functions {
-        let calls_pointer =
-            (function.calls()).any(|call| matches!(call.callee, Callee::Pointer(_)));
-        if calls_pointer || function.addresses().any(is_function) {
-            state.push(name);
+            ties.push(vec![name]);
         }
     }
 
     let users = Users::of(module);
     let stateful = users.leading_to(state);
-    let mut groups = Vec::from_iter((kernels.into_iter().zip(STATEFUL + 1..)).map(
-        |(kernel, own)| {
-            let is_stateful = stateful.contains(&*kernel.symbol);
-            (kernel.symbol, if is_stateful { STATEFUL } else { own })
-        },
-    ));
-    for constant in constants {
-        let using = users.leading_to([constant]);
-        // The host can read its address from a variable, and pass that to any kernel.
-        let is_in_variable = variables.iter().any(|name| using.contains(name.as_str()));
-        let joined = groups
-            .iter()
-            .filter(|(symbol, _)| using.contains(&**symbol));
-        let joined = joined
-            .map(|&(_, group)| group)
-            .chain(is_in_variable.then_some(STATEFUL));
-        let joined = HashSet::<_>::from_iter(joined);
+    let mut groups = Vec::new();
+    for (kernel, own) in kernels.into_iter().zip(STATEFUL + 1..) {
+        let is_stateful = stateful.contains(&*kernel.symbol);
+        groups.push((kernel.symbol, if is_stateful { STATEFUL } else { own }));
+    }
+    for tie in ties {
+        let tied = users.leading_to(tie);
+        let members = groups.iter().filter(|(symbol, _)| tied.contains(&**symbol));
+        let mut joined = HashSet::<_>::from_iter(members.map(|&(_, group)| group));
+        // The host can read an address from a variable, and pass it to any kernel.
+        joined.extend((!tied.is_disjoint(&variables)).then_some(STATEFUL));
         let least = joined.iter().copied().min().unwrap_or(STATEFUL);
         for (_, group) in groups
             .iter_mut()
@@ -66,4 +58,29 @@ pub fn kernel_groups(module: &Module) -> Result<Vec<(String, usize)>, Error> {
         }
     }
     Ok(groups)
+}
+
+fn calls_pointer(function: &Function) -> bool {
+    (function.calls()).any(|call| matches!(call.callee, Callee::Pointer(_)))
+}
+
+/// For each function, the functions and variables that hold its address.
+fn address_takers(module: &Module) -> BTreeMap<String, Vec<&str>> {
+    let in_code = module.functions.iter().map(|(name, function)| {
+        // The front end's types bring a test to each call of a template's argument.
+        let code = (function.instructions()).filter(|one| one.callee() != Some(TYPE_TEST));
+        (name, Vec::from_iter(code.flat_map(Instruction::addresses)))
+    });
+    let in_tables =
+        (module.globals.keys()).map(|name| (name, Vec::from_iter(module.references(name))));
+    let mut takers = BTreeMap::<_, Vec<_>>::new();
+    for (taker, taken) in in_code.chain(in_tables) {
+        for name in taken
+            .into_iter()
+            .filter(|name| module.functions.contains_key(name))
+        {
+            takers.entry(name).or_default().push(taker.as_str());
+        }
+    }
+    takers
 }

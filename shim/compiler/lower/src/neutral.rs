@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 /// The one array that every `extern __shared__` names.
 pub const DYNAMIC_SHARED: &str = "gpushim_dynamic_shared";
+pub const TYPE_TEST: &str = "llvm.type.test";
 
 const NVIDIAS: [&str; 7] = [
     "\"target-cpu\"",
@@ -59,7 +60,7 @@ fn neutralise_function(function: &mut Function, is_kernel: bool) {
     // These checks come with the types that the front end asks for.
     function.rewrite("unchecked", |instruction, _| {
         let result = instruction.result.as_ref()?;
-        (instruction.callee()? == "llvm.type.test").then(|| format!("{result} = or i1 true, true"))
+        (instruction.callee()? == TYPE_TEST).then(|| format!("{result} = or i1 true, true"))
     });
 }
 

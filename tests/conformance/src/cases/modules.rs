@@ -115,7 +115,9 @@ fn the_cpu_compiles_a_kernel_when_it_is_asked_for(rig: &Rig) -> Outcome {
     let header = folder.path().join("seven.h");
     std::fs::write(&header, "#define SEVEN 7").unwrap();
     let text = r#"#include "seven.h"
-        __global__ void odd() { asm("setmaxnreg.inc.sync.aligned.u32 240;"); }
+        __device__ void unknown() { asm("setmaxnreg.inc.sync.aligned.u32 240;"); }
+        template <void (*function)()> __device__ void call() { function(); }
+        __global__ void odd() { if (threadIdx.x) call<unknown>(); }
         __global__ void first(int* out) { *out += SEVEN; }
         __global__ void named(int* out) { *out += 1; }
         __global__ void last(int* out) { *out *= SEVEN; }"#;

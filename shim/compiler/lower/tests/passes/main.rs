@@ -3,6 +3,7 @@
 mod cpu;
 mod entries;
 mod fuse;
+mod groups;
 mod library;
 mod neutral;
 mod numbers;
