@@ -24,7 +24,12 @@ impl Plan {
         if bytes < 2 * MIB || !matches!(direction, Direction::UPLOAD | Direction::DOWNLOAD) {
             return None;
         }
-        let threads = cores().min(if bytes <= 8 * MIB { 8 } else { 12 });
+        // Each thread waits for memory, so more are faster, once the copy repays waking them.
+        let threads = cores().min(match bytes.div_ceil(MIB) {
+            ..=8 => 8,
+            9..=32 => 12,
+            _ => 15,
+        });
         if threads < if bytes < 4 * MIB { 4 } else { 2 } {
             return None;
         }
@@ -47,7 +52,7 @@ mod tests {
         };
         assert_eq!(on(64, Direction::UPLOAD, 1), None);
         assert_eq!(on(64, Direction::UPLOAD, 2), Some(8));
-        assert_eq!(on(64, Direction::DOWNLOAD, 256), Some(12));
+        assert_eq!(on(64, Direction::DOWNLOAD, 256), Some(15));
         assert_eq!(on(64, Direction::HOST, 256), None);
         assert_eq!(on(1, Direction::UPLOAD, 256), None);
         assert_eq!(on(2, Direction::UPLOAD, 2), None);
