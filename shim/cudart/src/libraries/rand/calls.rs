@@ -179,6 +179,7 @@ macro_rules! draws {
                     Maker::Vendor(it) => forward!(it.library, $name(
                         it.handle => Handle, to => Address, count => usize $(, $mean => $of, $deviation => $of)?
                     )),
+                    _ if count == 0 => Ok(()),
                     Maker::Ours(ours) => ours.generate(kernels, queue, wanted),
                     Maker::Sobol(sobol) => sobol.generate(kernels, queue, wanted),
                 }

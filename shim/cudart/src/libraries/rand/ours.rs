@@ -115,7 +115,7 @@ impl Ours {
         Err(Status::OUT_OF_RANGE)
     }
 
-    /// Queues the next numbers.
+    /// Queues the next numbers, of which there is at least one.
     ///
     /// # Safety
     /// The queue is of the kernels' device, which can write that many there.
@@ -125,9 +125,6 @@ impl Ours {
         queue: &Queue,
         wanted: Wanted,
     ) -> Result {
-        if wanted.count == 0 {
-            return Ok(());
-        }
         if wanted.kind == Kind::Bits && wanted.is_double {
             return Err(Status::TYPE_ERROR);
         }

@@ -52,7 +52,7 @@ impl Sobol {
         Ok(())
     }
 
-    /// Queues the next points, one dimension after another.
+    /// Queues the next points, one dimension after another. There is at least one.
     ///
     /// # Safety
     /// The queue is of the kernels' device, which can write that many numbers there.
@@ -62,9 +62,6 @@ impl Sobol {
         queue: &Queue,
         wanted: Wanted,
     ) -> Result {
-        if wanted.count == 0 {
-            return Ok(());
-        }
         if wanted.kind == Kind::Bits && wanted.is_double != self.is_wide {
             return Err(Status::TYPE_ERROR);
         }
