@@ -25,7 +25,7 @@ fn instrumented(body: &str) -> String {
         "define ptx_kernel void @k(ptr %in, ptr %out, i1 %c) {{\nentry:\n{body}\nret void\n}}\n"
     );
     let module = Module::parse(&text).unwrap();
-    let mut program = Program::new::<Error>(module, |_| unreachable!()).unwrap();
+    let mut program = Program::new::<Error>(module, |_| true, |_| unreachable!()).unwrap();
     cpu::retarget(&mut program).unwrap();
     let mut module = cpu::portable(&program, "mcount").unwrap().module;
     gpushim_check::instrument(&mut module, &program).unwrap();

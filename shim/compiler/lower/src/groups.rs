@@ -1,10 +1,9 @@
 //! Which kernels must be in one image, since each image has its own copy of all that they use.
 
-use crate::neutral::TYPE_TEST;
-use crate::users::Users;
+use crate::users::{Users, address_takers, calls_pointer};
 use crate::{Error, SHARED_SPACE, entries};
-use gpushim_ir::{Callee, Function, Instruction, Module};
-use std::collections::{BTreeMap, HashSet};
+use gpushim_ir::Module;
+use std::collections::HashSet;
 
 /// The group of the kernels that use a variable, or call through a pointer. It belongs in the image
 /// in which the host finds the variables.
@@ -58,29 +57,4 @@ pub fn kernel_groups(module: &Module) -> Result<Vec<(String, usize)>, Error> {
         }
     }
     Ok(groups)
-}
-
-fn calls_pointer(function: &Function) -> bool {
-    (function.calls()).any(|call| matches!(call.callee, Callee::Pointer(_)))
-}
-
-/// For each function, the functions and variables that hold its address.
-fn address_takers(module: &Module) -> BTreeMap<String, Vec<&str>> {
-    let in_code = module.functions.iter().map(|(name, function)| {
-        // The front end's types bring a test to each call of a template's argument.
-        let code = (function.instructions()).filter(|one| one.callee() != Some(TYPE_TEST));
-        (name, Vec::from_iter(code.flat_map(Instruction::addresses)))
-    });
-    let in_tables =
-        (module.globals.keys()).map(|name| (name, Vec::from_iter(module.references(name))));
-    let mut takers = BTreeMap::<_, Vec<_>>::new();
-    for (taker, taken) in in_code.chain(in_tables) {
-        for name in taken
-            .into_iter()
-            .filter(|name| module.functions.contains_key(name))
-        {
-            takers.entry(name).or_default().push(taker.as_str());
-        }
-    }
-    takers
 }

@@ -74,17 +74,9 @@ pub struct Program {
 }
 
 impl Program {
-    /// Lowers clang's unoptimised IR for NVPTX. `compile` makes the same of a piece of CUDA, and is
-    /// only called if the source needs functions that it does not hold.
+    /// Lowers the wanted kernels of clang's unoptimised IR for NVPTX. `compile` makes the same of a
+    /// piece of CUDA, and is only called if the source needs functions that it does not hold.
     pub fn new<E: From<Error>>(
-        module: Module,
-        compile: impl FnOnce(&str) -> Result<String, E>,
-    ) -> Result<Self, E> {
-        Self::with_kernels(module, |_| true, compile)
-    }
-
-    /// As [`new`](Self::new), for some of the kernels.
-    pub fn with_kernels<E: From<Error>>(
         mut module: Module,
         is_wanted: impl Fn(&Kernel) -> bool,
         compile: impl FnOnce(&str) -> Result<String, E>,

@@ -1,8 +1,9 @@
 //! Who uses what. Asking this once of a symbol is linear, where following the references of each
 //! kernel would read the code that kernels share again and again.
 
-use gpushim_ir::Module;
-use std::collections::{HashMap, HashSet};
+use crate::neutral::TYPE_TEST;
+use gpushim_ir::{Callee, Function, Instruction, Module};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// For each symbol, the functions and variables that name it.
 #[derive(Default)]
@@ -71,4 +72,29 @@ impl Users {
         }
         uses.values().any(|&left| left > 0)
     }
+}
+
+pub fn calls_pointer(function: &Function) -> bool {
+    (function.calls()).any(|call| matches!(call.callee, Callee::Pointer(_)))
+}
+
+/// For each function, the functions and variables that hold its address.
+pub fn address_takers(module: &Module) -> BTreeMap<String, Vec<&str>> {
+    let in_code = module.functions.iter().map(|(name, function)| {
+        // The front end's types bring a test to each call of a template's argument.
+        let code = (function.instructions()).filter(|one| one.callee() != Some(TYPE_TEST));
+        (name, Vec::from_iter(code.flat_map(Instruction::addresses)))
+    });
+    let in_tables =
+        (module.globals.keys()).map(|name| (name, Vec::from_iter(module.references(name))));
+    let mut takers = BTreeMap::<_, Vec<_>>::new();
+    for (taker, taken) in in_code.chain(in_tables) {
+        for name in taken
+            .into_iter()
+            .filter(|name| module.functions.contains_key(name))
+        {
+            takers.entry(name).or_default().push(taker.as_str());
+        }
+    }
+    takers
 }

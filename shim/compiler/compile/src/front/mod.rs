@@ -114,14 +114,11 @@ impl<'a> Unit<'a> {
         let tree = write_tree(&self.stage)?;
         let prelude = prelude(self.source, backend);
         self.stage.write("source.d", "")?;
-        let log = match self.clang.input() {
-            Some(Input::Ir(_)) => String::new(),
-            Some(Input::Parts(parts)) => self.link(parts)?,
-            _ => self.read_source(&prelude, &tree)?,
-        };
-        let ir = match self.clang.input() {
-            Some(Input::Ir(ir)) => ir.clone(),
-            _ => self.read("source.ll")?.into(),
+        let with_ir = |log| Ok::<_, Error>((log, self.read("source.ll")?.into()));
+        let (log, ir) = match self.clang.input() {
+            Some(Input::Ir(ir)) => (String::new(), ir.clone()),
+            Some(Input::Parts(parts)) => with_ir(self.link(parts)?)?,
+            _ => with_ir(self.read_source(&prelude, &tree)?)?,
         };
         let module = Module::parse(&ir).map_err(gpushim_lower::Error::from)?;
         Ok(Translated {
@@ -148,7 +145,7 @@ impl<'a> Unit<'a> {
             log,
             ..
         } = translated;
-        let program = Program::with_kernels(module, is_wanted, |library| {
+        let program = Program::new(module, is_wanted, |library| {
             self.stage
                 .write("library.cu", format!("{prelude}{library}"))?;
             // Fast math does not reach into inline PTX.

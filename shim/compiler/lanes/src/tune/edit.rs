@@ -1,5 +1,7 @@
 //! Edits that several passes make.
 
+use crate::Result;
+use crate::flow::Flow;
 use crate::ir::{Block, BlockId, Exit, Function, Op, Type, Value};
 use std::collections::{BTreeSet, HashMap};
 
@@ -74,6 +76,13 @@ impl Function {
             (self[phi].op, self[phi].operands) = (Op::Phi(predecessors), operands);
         }
         funnel
+    }
+
+    /// Leads all ways into a loop of one block through a new block.
+    pub(super) fn funnel_into_loop(&mut self, block: BlockId) -> Result<BlockId> {
+        let mut entries = Flow::new(self)?.predecessors.swap_remove(block);
+        entries.retain(|&from| from != block);
+        Ok(self.funnel(&entries, block))
     }
 
     /// `value`, and all among `within` that it is computed from.

@@ -101,9 +101,7 @@ fn weight(function: &Function, shapes: &Shapes<'_>, value: Value) -> usize {
 /// Runs a copy of some of a loop's instructions before it. Whatever follows the loop then takes
 /// them from the copy, which leaves the originals dead unless another sum needs them.
 fn put_before(function: &mut Function, block: BlockId, group: &Slice) -> Result<()> {
-    let mut entries = Flow::new(function)?.predecessors.swap_remove(block);
-    entries.retain(|&from| from != block);
-    let before = function.funnel(&entries, block);
+    let before = function.funnel_into_loop(block)?;
     let mut values = function.blocks[block].values.clone();
     values.retain(|value| group.contains(value));
     let copies = function.copies(&values);

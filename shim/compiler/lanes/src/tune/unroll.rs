@@ -132,9 +132,7 @@ impl Counted {
 
     /// Puts a loop before this one, which makes several turns at once while more than that are left.
     fn unroll(&self, function: &mut Function, walks: &Walks) -> Result<()> {
-        let mut entries = Flow::new(function)?.predecessors.swap_remove(self.block);
-        entries.retain(|&from| from != self.block);
-        let before = function.funnel(&entries, self.block);
+        let before = function.funnel_into_loop(self.block)?;
         let head = function.new_block(Exit::Return);
         let [body, after] = [head, self.block].map(|to| function.new_block(Exit::Jump(to)));
         function.blocks[before].exit = Exit::Jump(head);

@@ -2,8 +2,9 @@
 //! a few dozen of those take LLVM minutes.
 
 use super::MEET;
+use super::waits::Flow;
 use gpushim_ir::{Function, Instruction};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// What is sure to be in one round, at some point of a kernel that takes turns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,16 +16,11 @@ enum Together {
 
 /// `edges` are the back edges of the waiting loops, where lanes part.
 pub fn drop_needless(kernel: &mut Function, edges: &[(usize, usize)]) {
-    let names = kernel.blocks.iter().map(|block| block.name.clone());
-    let index: HashMap<_, _> = names.zip(0..).collect();
+    let flow = Flow::of(kernel);
     let mut at_start = vec![Together::Wave; kernel.blocks.len()];
-    let branches = Vec::from_iter(kernel.blocks.iter().map(|block| {
-        let labels = block.instructions.iter().flat_map(Instruction::successors);
-        Vec::from_iter(labels.filter_map(|label| index.get(label).copied()))
-    }));
     let apart = edges
         .iter()
-        .flat_map(|&(_, header)| partings(&branches, header));
+        .flat_map(|&(_, header)| partings(&flow, header));
     let mut pending = Vec::from_iter(apart.map(|block| (block, Together::Nothing)));
     while let Some((block, mut together)) = pending.pop() {
         if together >= at_start[block] {
@@ -34,7 +30,7 @@ pub fn drop_needless(kernel: &mut Function, edges: &[(usize, usize)]) {
         for one in &kernel.blocks[block].instructions {
             together = after_waiting(one, together).unwrap_or(together);
         }
-        pending.extend(branches[block].iter().map(|&next| (next, together)));
+        pending.extend(flow.next[block].iter().map(|&next| (next, together)));
     }
     for (block, mut together) in kernel.blocks.iter_mut().zip(at_start) {
         block.instructions.retain(|one| {
@@ -46,18 +42,14 @@ pub fn drop_needless(kernel: &mut Function, edges: &[(usize, usize)]) {
 }
 
 /// A waiting loop's header, and the blocks where lanes leave the way to it while others go on.
-fn partings(branches: &[Vec<usize>], header: usize) -> Vec<usize> {
-    let mut before = vec![Vec::new(); branches.len()];
-    for (block, targets) in branches.iter().enumerate() {
-        targets.iter().for_each(|&next| before[next].push(block));
-    }
+fn partings(flow: &Flow, header: usize) -> Vec<usize> {
     let (mut on_the_way, mut pending) = (HashSet::new(), vec![header]);
     while let Some(block) = pending.pop() {
         if on_the_way.insert(block) {
-            pending.extend(&before[block]);
+            pending.extend(&flow.previous[block]);
         }
     }
-    let next = on_the_way.iter().flat_map(|&block| &branches[block]);
+    let next = on_the_way.iter().flat_map(|&block| &flow.next[block]);
     let off_the_way = next.filter(|block| !on_the_way.contains(block));
     off_the_way.copied().chain([header]).collect()
 }

@@ -32,13 +32,14 @@ pub fn waiting_edges(function: &Function) -> Vec<(usize, usize)> {
     edges
 }
 
-struct Flow {
-    next: Vec<BTreeSet<usize>>,
-    previous: Vec<Vec<usize>>,
+/// The edges between a function's blocks, by their indices.
+pub struct Flow {
+    pub next: Vec<BTreeSet<usize>>,
+    pub previous: Vec<Vec<usize>>,
 }
 
 impl Flow {
-    fn of(function: &Function) -> Self {
+    pub fn of(function: &Function) -> Self {
         let blocks = function.blocks.iter();
         let index: HashMap<_, _> = blocks.clone().map(|block| &*block.name).zip(0..).collect();
         let labels =

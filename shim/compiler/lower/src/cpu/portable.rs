@@ -1,7 +1,7 @@
 //! Portable code: a function for one thread of each kernel, which the image's runtime calls in a
 //! loop or on fibers.
 
-use crate::users::Users;
+use crate::users::{Users, address_takers, calls_pointer};
 use crate::{DYNAMIC_SHARED, Error, Kernel, Program};
 use gpushim_ir::{Block, Call, Function, Instruction, Linkage, Module, Op, Opcode, Type, tokens};
 use std::collections::{BTreeMap, BTreeSet};
@@ -223,11 +223,11 @@ fn habits(module: &Module, kernels: &[Kernel]) -> Vec<Habits> {
         let passing = module.functions.iter().filter(|(_, f)| test(f));
         Vec::from_iter(passing.map(|(name, _)| name.as_str()))
     };
-    let pointed_to = Vec::from_iter(addresses(module));
+    let pointed_to = address_takers(module);
     let indirect = users.leading_to(functions(&calls_pointer));
     let reaching = |targets: Vec<_>| {
         let mut all = users.leading_to(targets);
-        if pointed_to.iter().any(|name| all.contains(&**name)) {
+        if pointed_to.keys().any(|name| all.contains(&**name)) {
             all.extend(&indirect);
         }
         all
@@ -284,20 +284,4 @@ fn in_loops(function: &Function) -> impl Iterator<Item = &Block> {
         }
         (earliest <= place).then_some(block)
     })
-}
-
-fn calls_pointer(function: &Function) -> bool {
-    function.calls().any(|call| call.function().is_none())
-}
-
-/// The functions that a pointer can name.
-fn addresses(module: &Module) -> impl Iterator<Item = String> {
-    let in_code = module.functions.values().flat_map(Function::addresses);
-    let in_tables = module
-        .globals
-        .keys()
-        .flat_map(|name| module.references(name));
-    in_code
-        .chain(in_tables)
-        .filter(|name| module.functions.contains_key(name))
 }

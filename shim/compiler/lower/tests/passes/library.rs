@@ -5,10 +5,14 @@ use gpushim_lower::{Error, Program};
 /// The lowered module, and the CUDA that it asked for.
 fn translated(body: &str) -> (Module, String) {
     let mut cuda = String::new();
-    let program = Program::new(parsed(&kernel("k", body)), |library| {
-        cuda = library.into();
-        Ok::<_, Error>("define void @__gpushim_translated_0() {\nret void\n}".into())
-    });
+    let program = Program::new(
+        parsed(&kernel("k", body)),
+        |_| true,
+        |library| {
+            cuda = library.into();
+            Ok::<_, Error>("define void @__gpushim_translated_0() {\nret void\n}".into())
+        },
+    );
     (program.unwrap().module, cuda)
 }
 

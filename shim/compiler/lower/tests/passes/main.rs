@@ -43,9 +43,11 @@ fn address(space: u32, name: &str) -> String {
 }
 
 fn try_lowered(text: &str) -> Result<Program, Error> {
-    Program::new(parsed(text), |library| {
-        panic!("no library is needed:\n{library}")
-    })
+    Program::new(
+        parsed(text),
+        |_| true,
+        |library| panic!("no library is needed:\n{library}"),
+    )
 }
 
 fn lowered(text: &str) -> Program {

@@ -35,7 +35,8 @@ fn only_a_kernel_that_uses_partial_barriers_clears_them() {
             ),
         );
     let module = crate::parsed(&(kernel("k", body) + &kernel("plain", "")));
-    let program = gpushim_lower::Program::new(module, |_| Ok::<_, gpushim_lower::Error>(library));
+    let program =
+        gpushim_lower::Program::new(module, |_| true, |_| Ok::<_, gpushim_lower::Error>(library));
     let module = program.unwrap().module;
     assert_holds(
         &code(&module, "k"),
